@@ -5,19 +5,17 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 SMALL_PRODUCT = 2**21  # multiplications; below this a convolution's set-up outweighs its speed
-IMAGES = range(16, 65)  # torch hands a 1 × 1 convolution to oneDNN from 16 images on
 PIECE_VALUES = 2**18
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear`. On a CPU a large one runs as a 1 × 1 convolution, whose kernels are up to twice as fast."""
-    rows = x.shape[:-1].numel()
-    worthwhile = x.is_cpu and x.dtype == torch.float32 and rows * weight.numel() >= SMALL_PRODUCT
-    images = next((count for count in IMAGES if rows % count == 0 and rows >= 4 * count), 0) if worthwhile else 0
-    if not images:
+    if not (x.is_cpu and x.dtype == torch.float32 and x.shape[:-1].numel() * weight.numel() >= SMALL_PRODUCT):
         return F.linear(x, weight, bias)
-    pixels = x.reshape(images, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
-    return F.conv2d(pixels, weight[..., None, None], bias).permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
+    pixels = x.reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
+    # Dilation leaves a 1 × 1 kernel as it is, and makes torch hand it to oneDNN on one thread too.
+    product = F.conv2d(pixels, weight[..., None, None], bias, dilation=(2, 1))
+    return product.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
 
 
 class Linear(nn.Linear):
