@@ -15,10 +15,10 @@ from papergap.measure.distance import gradient
 from tests.support import enlarged, gap, inputs_for, noise
 
 
-@pytest.mark.parametrize("rows, as_convolution", [((32, 35), True), ((17, 67), True), ((1, 1123), False)])
+@pytest.mark.parametrize("rows, as_convolution", [((32, 35), True), ((17, 67), True), ((1123,), True), ((3, 5), False)])
 def test_linear_is_torchs(rows, as_convolution, monkeypatch):
     calls, convolution = [], F.conv2d
-    monkeypatch.setattr(F, "conv2d", lambda *arguments: calls.append(1) or convolution(*arguments))
+    monkeypatch.setattr(F, "conv2d", lambda *given, **named: calls.append(1) or convolution(*given, **named))
     arguments = [noise(*shape).float().requires_grad_() for shape in [(*rows, 70), (50, 70), (50,)]]
     ours, theirs = products.linear(*arguments), F.linear(*arguments)
     grads = (torch.autograd.grad(each.square().sum(), arguments) for each in (ours, theirs))
