@@ -27,9 +27,13 @@ def note(name: str, value: Tensor | Callable[[], Tensor]) -> None:
     stages[name] = torch.cat([stages[name], tensor]) if name in stages else tensor
 
 
+def is_recording() -> bool:
+    return _recording.get() is not None
+
+
 def only_the_forecast() -> bool:
     """Whether neither a stage nor a gradient is wanted, so that values which no forecast reads may be skipped."""
-    return _recording.get() is None and not torch.is_grad_enabled()
+    return not is_recording() and not torch.is_grad_enabled()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The skeleton, its sizes and its slots."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +8,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
-from faithful.design import Design, Forecaster
+from faithful.design import Design, Forecaster, unchanged
 from faithful.fouriergnn import parts
-from faithful.fouriergnn.parts import INITIAL_DEVIATION, Normal, as_complex, split_relu
-from faithful.fouriergnn.spectrum import FullSpectrum, Spectrum
-from faithful.products import Linear, linear, pieces
-from faithful.stages import note
+from faithful.fouriergnn.parts import INITIAL_DEVIATION, Normal, split_relu
+from faithful.fouriergnn.readout import readout
+from faithful.fouriergnn.spectrum import FullSpectrum, Spectrum, as_complex, as_planes
+from faithful.products import Linear, pieces
+from faithful.stages import is_recording, note
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Parts:
 
 
 class FourierGNN(Forecaster):
+    compiled = False
+
     def __init__(self, design: Design) -> None:
         super().__init__(design)
         sizes, d = design.sizes, design.sizes.width
@@ -51,58 +56,68 @@ class FourierGNN(Forecaster):
         self.hidden2 = Linear(sizes.head_width, sizes.hidden)
         self.output = Linear(sizes.hidden, sizes.horizon)
 
+    def compile(self) -> None:
+        """Fuse the layers with `torch.compile` from the next pass on. The rest is products and transforms."""
+        self.compiled = True
+
     def forward(self, x: Tensor) -> Tensor:
         self.check(x, any_series=True)
         _, window, series = x.shape
         transform = self.design.parts.transform
         nodes = x.mT  # §4.1: each value is a node; reading: series by series
         note("embedding", lambda: nodes.flatten(1)[..., None] * self.embedding.weight)
-        bins = transform.forward(nodes)[..., None]  # [B, m, 1]
-        row = self.embedding.weight[0].to(bins.dtype)  # §4.3: X = x·e, so DFT(X) = DFT(x)·e
-        biases = [as_complex(bias.weight) for bias in self.biases]  # type: ignore[arg-type]
-        reader = self.node_reader()
+        bins = as_planes(transform.forward(nodes)[..., None])  # [B, m, 2, 1]
+        row = F.pad(self.embedding.weight, (0, 0, 0, 1))  # §4.3: X = x·e, so DFT(X) = DFT(x)·e
+        reduction = None if self.reduction is None else self.reduction.weight  # §4.3, app. F.4
+        read = readout(transform, series, window, reduction, self.head_matrix())
 
-        hidden = []
-        for piece in pieces(bins, window * series * len(row)):
-            outputs = transform.inverse(self.sum_over_orders(Spectrum(piece, row), biases), series, window)
-            self.note_nodes(outputs)
-            hidden.append(linear(outputs.flatten(2), reader, self.hidden1.bias))
-        hidden1 = F.leaky_relu_(torch.cat(hidden))
+        layers = _compiled_layers() if self.compiled and not is_recording() else FourierGNN.sum_over_orders
+        rows = []
+        for piece in pieces(bins, bins.shape[1] * row.shape[1]):
+            mixed = layers(self, Spectrum(piece, row))
+            self.note_nodes(mixed, series)
+            rows.append(read.piece(mixed))
+        hidden1 = F.leaky_relu_(read.finish(torch.cat(rows)) + self.hidden1.bias)
         note("hidden1", hidden1)
         hidden2 = F.leaky_relu(self.hidden2(hidden1))
         note("hidden2", hidden2)
         return self.output(hidden2).mT
 
-    def sum_over_orders(self, z: Spectrum, biases: list[Tensor]) -> Tensor:
-        """Eq. 6, 8: Y = Σ_k σ(Z·S_0⋯S_k + b_k), a complex [B, m, d]."""
+    def sum_over_orders(self, z: Spectrum, note: Callable[..., object] = note) -> Tensor:
+        """Eq. 6, 8: Y = Σ_k σ(Z·S_0⋯S_k + b_k), as planes [B, m, 2, d]."""
         slots, sizes = self.design.parts, self.design.sizes
-        _note_spectrum("spectrum", z.value)
+        note("spectrum", lambda: z.value().mT)
         carried, total = z, None
-        for k, (operator, bias) in enumerate(zip(self.operators, biases, strict=True), start=1):
+        for k, (operator, bias) in enumerate(zip(self.operators, self.biases, strict=True), start=1):
             product = operator(carried)
-            activated = split_relu(product.plus(bias))
-            _note_spectrum(f"layer{k}", activated.clone)
+            activated = split_relu(product.plus(bias.weight))
+            note(f"layer{k}", activated.mT)
             term = slots.term(activated, sizes)
             # From the third order on, the sum is a tensor that nothing else reads.
             total = term if total is None else total + term if k == 2 else total.add_(term)
             carried = slots.passed_on(product, activated)
         mixed = self.order_zero(z, total)
-        _note_spectrum("mixed", mixed.clone)
+        note("mixed", mixed.mT)
         return mixed
 
-    def node_reader(self) -> Tensor:
-        """§4.3, app. F.4: the time reduction and the first head layer as one matrix, [head width, T·d]."""
-        weight = self.hidden1.weight.unflatten(1, (self.design.sizes.width, -1))  # reading: feature by feature
-        if self.reduction is not None:
-            weight = weight @ self.reduction.weight.T
-        return weight.mT.flatten(1)
+    def flattened(self, steps: Tensor) -> Tensor:
+        """The head's input [..., d·l] from a series' steps [..., l, d]. Reading: feature by feature."""
+        return steps.mT.flatten(-2)
 
-    def note_nodes(self, nodes: Tensor) -> None:  # [B, N, T, d]
-        note("nodes", lambda: nodes.flatten(1, 2))
-        note(
-            "head_input", lambda: (nodes.mT if self.reduction is None else nodes.mT @ self.reduction.weight).flatten(2)
-        )
+    def head_matrix(self) -> Tensor:
+        """The first head layer as it acts on steps that are not transposed, [head width, l·d]."""
+        return self.hidden1.weight.unflatten(1, (self.design.sizes.width, -1)).mT.flatten(1)
+
+    def note_nodes(self, mixed: Tensor, series: int) -> None:
+        def nodes() -> Tensor:  # [B, N, T, d]
+            return self.design.parts.transform.inverse(as_complex(mixed), series, self.design.sizes.window)
+
+        reduction = self.reduction
+        note("nodes", lambda: nodes().flatten(1, 2))
+        note("head_input", lambda: self.flattened(nodes() if reduction is None else reduction.weight.T @ nodes()))
 
 
-def _note_spectrum(name: str, value: Callable[[], Tensor]) -> None:
-    note(name, lambda: torch.view_as_real(value()))
+@functools.cache
+def _compiled_layers() -> Callable[[FourierGNN, Spectrum], Tensor]:
+    """Once they are fused, computing the layers again for the gradient costs less than keeping their results."""
+    return torch.compile(lambda model, z: checkpoint(model.sum_over_orders, z, unchanged, use_reentrant=False))

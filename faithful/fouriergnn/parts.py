@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from faithful.fouriergnn.spectrum import Spectrum
+from faithful.fouriergnn.spectrum import Spectrum, as_real_map
+from faithful.products import linear
 
 INITIAL_DEVIATION = 0.02  # the paper gives no initialisation; this is the code's
 
@@ -22,14 +23,9 @@ class Normal(nn.Module):
         nn.init.normal_(self.weight, std=self.deviation)
 
 
-def as_complex(rows: Tensor) -> Tensor:  # [2, ...] -> complex [...]
-    return torch.complex(*rows.unbind())
-
-
 def split_relu(z: Tensor) -> Tensor:
-    """σ of eq. 6, in place. Reading: ReLU of the real and of the imaginary part."""
-    parts = torch.view_as_real(z)
-    return torch.view_as_complex(parts.relu() if parts.requires_grad else parts.relu_())
+    """σ of eq. 6, on planes that nothing else reads. Reading: ReLU of the real and of the imaginary part."""
+    return z.relu() if z.requires_grad else z.relu_()
 
 
 class FullOperator(Normal):
@@ -39,10 +35,10 @@ class FullOperator(Normal):
         super().__init__(2, sizes.width, sizes.width, deviation=INITIAL_DEVIATION)
 
     def forward(self, z: Spectrum) -> Spectrum:
-        operator = as_complex(self.weight)
+        operator = as_real_map(self.weight.transpose(0, 1)).flatten(2).flatten(0, 1)  # [2·d, 2·d]
         if z.bins.shape[-1] == 1:
-            return Spectrum(z.bins, z.features @ operator)
-        return Spectrum.of(z.value() @ operator)
+            return Spectrum(z.bins, (z.features.flatten() @ operator).view(2, -1))
+        return Spectrum.of(linear(z.value().flatten(2), operator.T).view(z.bins.shape))
 
 
 def running_product(product: Spectrum, activated: Tensor) -> Spectrum:
@@ -58,7 +54,7 @@ class ActivatedOrderZero(nn.Module):
         self.bias = nn.Parameter(torch.zeros(2, sizes.width))
 
     def forward(self, z: Spectrum, higher_orders: Tensor) -> Tensor:
-        return higher_orders + split_relu(z.plus(as_complex(self.bias)))
+        return higher_orders + split_relu(z.plus(self.bias))
 
 
 def whole_term(activated: Tensor, sizes: Any) -> Tensor:

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from faithful.fouriergnn.parts import INITIAL_DEVIATION, Normal, as_complex
-from faithful.fouriergnn.spectrum import Spectrum
+from faithful.fouriergnn.parts import INITIAL_DEVIATION, Normal
+from faithful.fouriergnn.spectrum import Spectrum, as_complex, as_planes
 
 
 class PerFrequencyOperator(Normal):
@@ -16,9 +16,9 @@ class PerFrequencyOperator(Normal):
         super().__init__(2, sizes.series * sizes.window, sizes.width, sizes.width, deviation=INITIAL_DEVIATION)
 
     def forward(self, z: Spectrum) -> Spectrum:
-        value = z.value()  # [B, m, d]
-        operators = as_complex(self.weight[:, : value.shape[1]])
-        return Spectrum.of(torch.einsum("bmi,mio->bmo", value, operators).contiguous())
+        value = as_complex(z.value())  # [B, m, d]
+        operators = torch.complex(*self.weight[:, : value.shape[1]])
+        return Spectrum.of(as_planes(torch.einsum("bmi,mio->bmo", value, operators)))
 
 
 class PlaneSpectrum:

@@ -6,12 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from faithful.fouriergnn.parts import INITIAL_DEVIATION, as_complex
-from faithful.fouriergnn.spectrum import Spectrum
+from faithful.fouriergnn.parts import INITIAL_DEVIATION
+from faithful.fouriergnn.spectrum import Spectrum, times
 
 
 class HalfSpectrum:
     """[half-spectrum] Only the m = ⌊n/2⌋ + 1 first bins are processed; the rest are their conjugates."""
+
+    over_all_nodes = True
 
     @staticmethod
     def forward(nodes: Tensor) -> Tensor:  # [B, N, T] -> [B, m]
@@ -37,7 +39,7 @@ class DiagonalOperator(nn.Module):
         self.diagonal.data, self.off_diagonal = take_diagonal(whole)
 
     def forward(self, z: Spectrum) -> Spectrum:
-        return Spectrum(z.bins, z.features * as_complex(self.diagonal))
+        return Spectrum(z.bins, times(z.features, self.diagonal))
 
 
 def take_diagonal(whole: Tensor) -> tuple[Tensor, Tensor]:  # [2, d, d] -> [2, d], [2, d, d]
@@ -56,7 +58,7 @@ def nested_activation(product: Spectrum, activated: Tensor) -> Spectrum:
 
 def shrunk_term(activated: Tensor, sizes: Any) -> Tensor:
     """[softshrink] The copy that enters the sum is shrunk by λ, in both parts."""
-    return torch.view_as_complex(F.softshrink(torch.view_as_real(activated), sizes.threshold))
+    return F.softshrink(activated, sizes.threshold)
 
 
 class PlainResidual(nn.Module):

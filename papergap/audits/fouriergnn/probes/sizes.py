@@ -58,13 +58,13 @@ def dead_allocations(lab: Lab) -> Figures:
 
 
 def memory_cost(lab: Lab) -> Figures:
-    """In megabytes, what autograd keeps for a second window; the weights are kept once, and so cancel."""
+    """In megabytes, what autograd keeps for a further window; the weights are kept once, and so cancel."""
     x = few_windows(lab)[:1].clone()
     spectrum = stages_of(lab.trained("official"), x)["spectrum"]
     figures: Figures = {"input_kilobytes": x.nbytes / 1e3, "spectrum": spectrum.nbytes / 1e6}
     for side in SIDES:
         model = lab.build(side)
-        figures[side] = (_saved_bytes(model, x.repeat(2, 1, 1)) - _saved_bytes(model, x)) / 1e6
+        figures[side] = (_saved_bytes(model, x.repeat(4, 1, 1)) - _saved_bytes(model, x.repeat(2, 1, 1))) / 2e6
     return figures
 
 

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
-from faithful.stages import note
 from papergap.gate.trap import Trap
 
 
@@ -36,18 +35,9 @@ class WindowNormalisation:
         return forecast * self.deviation + self.mean
 
 
-def step_major_reader(model: Any) -> Tensor:  # [head width, T·d]
-    weight = model.hidden1.weight.unflatten(1, (-1, model.design.sizes.width))  # [head width, l, d]
-    return (weight if model.reduction is None else model.reduction.weight @ weight).flatten(1)
-
-
-def note_step_major(model: Any, nodes: Tensor) -> None:  # [B, N, T, d]
-    note("nodes", lambda: nodes.flatten(1, 2))
-    note("head_input", lambda: (nodes if model.reduction is None else model.reduction.weight.T @ nodes).flatten(2))
-
-
 def read_step_major(model: Any) -> None:
-    model.node_reader, model.note_nodes = partial(step_major_reader, model), partial(note_step_major, model)
+    model.flattened = lambda steps: steps.flatten(-2)
+    model.head_matrix = partial(getattr, model.hidden1, "weight")  # unlike a closure, it follows a copy of the model
 
 
 class Slope(TorchFunctionMode):

@@ -1,4 +1,4 @@
-"""Mistakes in the three layers and in their sum. Spectra are complex [B, m, d]."""
+"""Mistakes in the three layers and in their sum. Spectra are planes [B, m, 2, d]."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from faithful.fouriergnn.parts import as_complex, whole_term
-from faithful.fouriergnn.spectrum import Spectrum
+from faithful.fouriergnn.parts import whole_term
+from faithful.fouriergnn.spectrum import Spectrum, times
 from official_port.fouriergnn.parts import DiagonalOperator, PlainResidual, put_diagonal, shrunk_term
 from papergap.gate.trap import Trap
 
@@ -17,7 +17,7 @@ Operator = Callable[[Spectrum], Spectrum]
 
 class RowSumOperator(DiagonalOperator):
     def forward(self, z: Spectrum) -> Spectrum:
-        return Spectrum(z.bins, z.features * as_complex(put_diagonal(self.diagonal, self.off_diagonal).sum(-1)))
+        return Spectrum(z.bins, times(z.features, put_diagonal(self.diagonal, self.off_diagonal).sum(-1)))
 
 
 def wake_off_diagonals(model: Any) -> None:
@@ -26,15 +26,19 @@ def wake_off_diagonals(model: Any) -> None:
         operator.off_diagonal = nn.Parameter(operator.off_diagonal)
 
 
+def conjugate(z: Spectrum) -> Spectrum:
+    return Spectrum(*(planes * planes.new_tensor([[1], [-1]]) for planes in z))
+
+
 def conjugated(operator: Operator, bias: Any, z: Spectrum) -> Spectrum:
     """Z·conj(S) = conj(conj(Z)·S)."""
-    return Spectrum(*map(torch.conj_physical, operator(Spectrum(*map(torch.conj_physical, z)))))
+    return conjugate(operator(conjugate(z)))
 
 
 def overwriting(operator: Operator, bias: Any, z: Spectrum) -> Spectrum:
-    real = operator(z).value().real
-    overwritten = torch.complex((real + bias.weight[0]).relu(), z.value().imag)
-    return Spectrum.of(torch.complex(real, operator(Spectrum.of(overwritten)).value().imag))
+    real = operator(z).value()[:, :, 0]
+    overwritten = torch.stack([(real + bias.weight[0]).relu(), z.value()[:, :, 1]], 2)
+    return Spectrum.of(torch.stack([real, operator(Spectrum.of(overwritten)).value()[:, :, 1]], 2))
 
 
 def wrap_operators(wrapper: Callable[..., Spectrum], model: Any) -> None:
