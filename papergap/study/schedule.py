@@ -31,15 +31,16 @@ def paper_arms(setting: PaperSetting) -> dict[str, Arm]:
 
 
 def tasks(plan: Plan, store: Store) -> list[Task]:
-    """Part by part and seed by seed, but each model reaches a screen before the next begins. Parts share runs."""
+    """Part by part and seed by seed. Each model reaches a screen, and each paper's setting its end, before the next."""
     found = [task for model in plan.models for task in _of_model(Experiment(plan, store, model))]
     for setting in plan.papers:
-        found += _runs("papers", paper_arms(setting).values(), range(setting.seeds))
+        runs = _runs("papers", paper_arms(setting).values(), range(setting.seeds))
+        found += sorted(runs, key=lambda task: task.seed)
     models = plan.model_names
 
     def order(task: Task) -> tuple[int, ...]:
-        model = 0 if task.part == "papers" else models.index(task.arm.model)
-        return PARTS.index(task.part), task.arm.trains, task.seed // SCREEN, model, task.seed
+        turn = (task.seed // SCREEN, models.index(task.arm.model), task.seed) if task.part != "papers" else ()
+        return PARTS.index(task.part), task.arm.trains, *turn
 
     return sorted({(task.part, task.name): task for task in found}.values(), key=order)
 
