@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from papergap.allocator import keep_freed_memory
 from papergap.catalogue.audit import audits, find
 from papergap.cli.data import reading_options
 from papergap.cli.shared import COUNT, FOLDER, seed_option, size_options
@@ -49,6 +50,7 @@ def audit(
     if strange := [option for option in sizes if option not in known]:
         raise unknown("option", strange[0], sorted(known))
     earlier_results(out)
+    keep_freed_memory()
     caps = {name: cap for name, cap in caps.items() if cap is not None}
     # Every model is fitted first, so that bad input is refused before any is measured.
     labs = [Lab(name, table, seed=seed, caps=caps, **sizes) for name in names]

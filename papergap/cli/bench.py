@@ -9,7 +9,7 @@ import click
 
 from papergap.catalogue.audit import find
 from papergap.cli.data import reading_options
-from papergap.cli.shared import COUNT, FOLDER, columns, json_option, size_options
+from papergap.cli.shared import COUNT, FOLDER, columns, compile_option, json_option, size_options
 from papergap.errors import InputError
 from papergap.files import check_writable, to_json
 from papergap.report.text import number
@@ -30,6 +30,7 @@ from papergap.speed.log import save_speed
 @click.option("--batch-size", type=COUNT, default=32, show_default=True, metavar="N")
 @click.option("--threads", type=COUNT, multiple=True, default=[1, 2], show_default=True, metavar="N")
 @click.option("--repeats", type=click.IntRange(2), default=9, show_default=True, metavar="N")
+@compile_option
 @click.option("--growth", is_flag=True, help="Instead, time both sides from 7 to 2,000 series and 12 to 720 steps.")
 @click.option("--save", type=FOLDER, help="Keep the result in this folder's speed.json, and render speed.md.")
 @click.option("--label", help="The name of the saved result.  [default: the model and --against]")
@@ -74,14 +75,14 @@ def _run(
     batch_size: int,
     threads: tuple[int, ...],
     repeats: int,
+    compiled: bool,
     reading: dict[str, Any],
 ) -> dict[str, Any]:
-
     from papergap.data.generated import generated_table
     from papergap.data.reading import read_table
     from papergap.speed import benchmark
     from papergap.speed.rival import rival
-    from papergap.training.job import prepare
+    from papergap.training.job import compiling, prepare
     from papergap.training.splits import split
 
     rows = max(2400, 12 * (sizes.get("window", 0) + sizes.get("horizon", 0)), 4 * batch_size)
@@ -93,6 +94,10 @@ def _run(
     training = split(model, table).training
     batch = training[:: max(1, len(training) // batch_size)][:batch_size].batch()
     described = {"model": name, "side": side, "swapped": swaps, "data": table.source, "sizes": vars(model.design.sizes)}
+    described |= {"periods": benchmark.chosen_periods(model, batch), "operations": benchmark.arithmetic(model, batch)}
+    if compiled:
+        with compiling(model):
+            described["compile_seconds"] = benchmark.first_passes(model, batch, threads[0])
     with rival(against, model, batch, python) if against else contextlib.nullcontext() as ask:
         if ask:
             described |= {"gap": benchmark.forecast_gap(model, batch, ask), "their_torch": ask("version")}
@@ -101,12 +106,7 @@ def _run(
                     f"the forecasts differ by {described['gap']:.2g} of the largest, so the times are not comparable; "
                     "`papergap check` looks for the cause"
                 )
-        measured = benchmark.benchmark(model, batch, threads, repeats, ask)
-    return (
-        described
-        | measured
-        | {"periods": benchmark.chosen_periods(model, batch), "operations": benchmark.arithmetic(model, batch)}
-    )
+        return described | benchmark.benchmark(model, batch, threads, repeats, ask)
 
 
 def _describe(result: dict[str, Any]) -> str:
@@ -127,5 +127,6 @@ def _describe(result: dict[str, Any]) -> str:
             + (f" The forecasts differ by {result['gap']:.1g}." if compared else ""),
             columns(rows),
             f"Peak memory of loss and gradient: {peaks}",
+            *([f"Compilation took {number(result['compile_seconds'])} s."] if "compile_seconds" in result else []),
         ]
     )

@@ -20,6 +20,7 @@ SIZES = {
 
 seed_option = click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True, metavar="N")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+compile_option = click.option("--compile", "compiled", is_flag=True, help="Use torch.compile (FourierGNN; needs C++).")
 device_option = click.option("--device", default="cpu", show_default=True, help="A torch device, such as cuda.")
 
 

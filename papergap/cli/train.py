@@ -1,14 +1,25 @@
 """`papergap train`, `papergap forecast` and `papergap pictures`."""
 
+import contextlib
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from papergap.allocator import keep_freed_memory
 from papergap.catalogue.audit import find
 from papergap.cli.data import reading_options
-from papergap.cli.shared import COUNT, FOLDER, columns, device_option, json_option, seed_option, size_options
+from papergap.cli.shared import (
+    COUNT,
+    FOLDER,
+    columns,
+    compile_option,
+    device_option,
+    json_option,
+    seed_option,
+    size_options,
+)
 from papergap.files import to_json
 from papergap.report.text import number, printable
 
@@ -45,6 +56,7 @@ def _read(data: str, reading: dict[str, Any]) -> "Table":
 @click.option("--learning-rate", type=float, metavar="RATE", help="[default: the recipe's]")
 @seed_option
 @device_option
+@compile_option
 @json_option
 @reading_options
 def train(
@@ -58,6 +70,7 @@ def train(
     sizes: dict[str, Any],
     seed: int,
     device: str,
+    compiled: bool,
     as_json: bool,
     reading: dict[str, Any],
     **recipe: Any,
@@ -70,11 +83,13 @@ def train(
         find(model).record(id)
     table = _read(data, reading)
 
-    from papergap.training.job import prepare, train_into
+    from papergap.training.job import compiling, prepare, train_into
 
     options = sizes | {name: value for name, value in recipe.items() if value is not None}
     built = prepare(model, table, side, swaps, preset, graph, seed, device, **options)
-    folder, summary = train_into(out, built, table)
+    keep_freed_memory()
+    with compiling(built) if compiled else contextlib.nullcontext():
+        folder, summary = train_into(out, built, table)
     click.echo(to_json(summary) if as_json else _describe(summary, folder), nl=not as_json)
 
 

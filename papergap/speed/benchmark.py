@@ -56,6 +56,12 @@ def benchmark(
     }
 
 
+def first_passes(model: Model, batch: Batch, thread_count: int) -> float:
+    """Seconds of the first step and the first inference, which for a compiled model is its compilation."""
+    with threads(thread_count):
+        return float(sum(seconds[0] for seconds in interleaved(jobs_of(model, batch), 1).values()))
+
+
 def arithmetic(model: Model, batch: Batch) -> dict[str, float]:
     """Operations in the matrix products of each task, and how many one thread does a second at best."""
     counts: dict[str, float] = {}

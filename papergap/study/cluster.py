@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from papergap.allocator import keep_freed_memory
 from papergap.data.table import Table
 from papergap.errors import InputError
 from papergap.provenance import machine
@@ -24,9 +25,6 @@ SETTINGS = {
     "distributed.scheduler.worker-ttl": None,  # a busy machine may starve a worker of low priority
     "distributed.admin.large-graph-warning-threshold": "4GB",
     "distributed.admin.tick.interval": "500ms",
-    # Dask makes glibc hand freed memory straight back, so that every step would fault its tensors in again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**29,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
 }
 _one_run = threading.Lock()
 
@@ -39,6 +37,7 @@ class Workers(NamedTuple):
 def work(arm: Arm, seed: int, table: Table, expected: Fingerprint) -> Outcome:
     with _one_run:  # the threads of one worker would share torch's generator
         torch.set_num_threads(1)
+        keep_freed_memory()
         if not same_behaviour(fingerprint_of(arm.text), expected):
             raise InputError("a worker's model behaves differently from the client's; install one papergap on both")
         facts = machine()
