@@ -36,6 +36,17 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"cannot write to {str(folder)!r}: {error.strerror}") from None
 
 
+def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    """A JSON object whose `format` this release knows."""
+    try:
+        content = json.loads(path.read_text("utf-8"))
+        if content["format"] > newest:
+            raise ValueError(f"format {content['format']} needs a later papergap")
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{str(path)!r} cannot be read: {error}") from None
+    return content
+
+
 def to_json(value: Any) -> str:
     """Strict JSON: a number that is not finite becomes null."""
     return json.dumps(_finite(value), indent=1, ensure_ascii=False, allow_nan=False) + "\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from papergap.errors import InputError
-from papergap.files import to_json
+from papergap.files import read_versioned, to_json
 
 FORMAT = 1
 PUBLISHED = Path(__file__).parent / "published"  # the result files of the committed reports
@@ -23,10 +23,9 @@ def read_results(folder: Path) -> dict[str, ModelResults]:
     """By model; empty if the folder holds no audit."""
     if not (folder / "runs.json").is_file():
         return {}
+    runs = read_versioned(folder / "runs.json", FORMAT)
     try:
-        runs, rows = (json.loads((folder / name).read_text("utf-8")) for name in ("runs.json", "results.json"))
-        if runs["format"] > FORMAT:
-            raise InputError(f"they have format {runs['format']}, which needs a later papergap")
+        rows = json.loads((folder / "results.json").read_text("utf-8"))
         return {name: ModelResults(run, [r for r in rows if r["model"] == name]) for name, run in runs["runs"].items()}
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"the results in {str(folder)!r} cannot be read: {error}") from None

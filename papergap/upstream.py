@@ -11,6 +11,7 @@ from papergap.blueprint import Blueprint
 from papergap.building import Model, State, all_weights, assemble, take_weights, unread_weights, upstream_side
 from papergap.catalogue.audit import audits, find
 from papergap.errors import InputError
+from papergap.report.text import some
 
 
 def from_upstream(model: str, state_dict: Mapping[str, Any], **upstream_args: Any) -> Model:
@@ -44,9 +45,9 @@ def from_upstream(model: str, state_dict: Mapping[str, Any], **upstream_args: An
 
 def _check_state(given: State, expected: State, optional: set[str]) -> None:
     if missing := [key for key in expected if key not in given and key not in optional]:
-        raise InputError(f"the state lacks {_some(missing)}")
+        raise InputError(f"the state lacks {some(missing)}")
     if extra := [key for key in given if key not in expected]:
-        raise InputError(f"the state has {_some(extra)}, which the authors' class lacks with these arguments")
+        raise InputError(f"the state has {some(extra)}, which the authors' class lacks with these arguments")
     for key, weight in given.items():
         if weight.shape != expected[key].shape:
             raise InputError(
@@ -54,10 +55,6 @@ def _check_state(given: State, expected: State, optional: set[str]) -> None:
             )
         if not weight.isfinite().all():
             raise InputError(f"{key} holds an infinite or NaN value")
-
-
-def _some(keys: list[str]) -> str:
-    return ", ".join(keys[:3]) + (f" and {len(keys) - 3} more keys" if len(keys) > 3 else "")
 
 
 def to_upstream(model: Model) -> State:
@@ -69,8 +66,8 @@ def to_upstream(model: Model) -> State:
     if unfit := [key for key, weight in wanted.items() if key not in state or state[key].shape != weight.shape]:
         ids = [id for id, r in blueprint.audit.records.items() if r.swap and r.swap.kind != "recipe"]
         raise InputError(
-            f"the authors' class needs weights that this model lacks ({_some(unfit)}); first swap its parts to the "
-            f"official side ({_some([id for id in ids if blueprint.side_of(id) != side] or ['none'])})"
+            f"the authors' class needs weights that this model lacks ({some(unfit)}); first swap its parts to the "
+            f"official side ({some([id for id in ids if blueprint.side_of(id) != side] or ['none'])})"
         )
     converted = blueprint.audit.binding.checkpoints[side].to_upstream({key: state[key] for key in wanted})
     return {key: weight.detach().clone(memory_format=torch.contiguous_format) for key, weight in converted.items()}

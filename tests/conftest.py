@@ -3,7 +3,7 @@ import functools
 import pytest
 import torch
 
-from papergap.cli.shared import columns
+from papergap.report.text import columns
 from papergap.testing import probe_figures, small_lab
 from tests.snapshots import Figures
 

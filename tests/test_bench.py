@@ -33,3 +33,11 @@ def test_growth_fits_the_exponent_of_memory(monkeypatch):
     exponents = [row["exponent"] for row in rows if row["quantity"].startswith("peak memory")]
     assert len(exponents) == 2
     assert all(0.5 < exponent < 1.2 for exponent in exponents)
+
+
+@pytest.mark.parametrize("command, page", [(["bench"], "speed.md"), (["check", "port.py:Port"], "ports.md")])
+def test_saving_keeps_a_page_of_another_origin(command, page, tmp_path):
+    (tmp_path / page).write_text("mine")
+    refusal = papergap_(command[0], "fouriergnn", *command[1:], "--save", tmp_path, status=2).stderr
+    assert "would be overwritten" in refusal
+    assert (tmp_path / page).read_text() == "mine"

@@ -15,7 +15,7 @@ import torch
 import papergap
 from papergap import auditing
 from papergap.data.generated import generated_table
-from papergap.report.pages import pages
+from papergap.report.pages import pages, study_in
 from papergap.results import read_results
 from papergap.training.forecasting import later_times
 from tests.support import RECORDS, papergap_
@@ -128,7 +128,11 @@ def test_the_committed_reports_are_what_their_results_render():
     assert [(row["model"], row["id"]) for each in results.values() for row in each.rows] == [
         (m, r.id) for m, r in RECORDS
     ]
-    stale = [name for name, page in pages(results, folder).items() if (folder / name).read_text("utf-8") != page]
+    stale = [
+        name
+        for name, page in pages(results, folder, study_in(folder)).items()
+        if (folder / name).read_text("utf-8") != page
+    ]
     assert stale == [], "run `papergap report reports`"
 
 

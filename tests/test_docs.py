@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from papergap.report.pages import study_in
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -20,3 +22,13 @@ def test_the_examples_run(page):
 def test_links(page):
     text = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
     assert [to for to in re.findall(r"\]\((?!https?:)([\w./-]+)[#)]", text) if not (page.parent / to).exists()] == []
+
+
+def test_the_readme_has_the_answers_of_the_study(request):
+    """`--snapshot-update` writes them in."""
+    start, end = "<!-- answers: from reports/study/runs.csv -->\n", "<!-- end of answers -->"
+    before, written, after = re.split(f"{start}|{end}", (ROOT / "README.md").read_text("utf-8"))
+    answers = study_in(ROOT / "reports").render("study_answers.md", prefix="reports/study/")
+    if request.config.getoption("--snapshot-update"):
+        (ROOT / "README.md").write_text(before + start + (written := answers) + end + after, "utf-8")
+    assert written == answers, "run `./run test tests/test_docs.py --snapshot-update`"

@@ -93,7 +93,7 @@ def test_the_default_folder_may_exist_if_it_is_empty(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "name, cause",
     [(name, "cannot name an audit") for name in ("", "My", "my-net", "2net", "net_", "../up", "nét", "a\n", "a" * 31)]
-    + [("stemgnn", "taken by an installed audit"), ("index", "taken by a page")],
+    + [("stemgnn", "taken by an installed audit"), ("index", "taken by a page"), ("guide", "taken by a page")],
 )
 def test_a_bad_name_is_refused(name, cause, tmp_path):
     (line,) = papergap_("new", name, "--out", tmp_path / "out", status=2).stderr.splitlines()

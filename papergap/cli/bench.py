@@ -9,11 +9,10 @@ import click
 
 from papergap.catalogue.audit import find
 from papergap.cli.data import reading_options
-from papergap.cli.shared import COUNT, FOLDER, columns, compile_option, json_option, size_options
+from papergap.cli.shared import COUNT, FOLDER, compile_option, json_option, size_options
 from papergap.errors import InputError
-from papergap.files import check_writable, to_json
-from papergap.report.text import number
-from papergap.speed.log import save_speed
+from papergap.files import to_json
+from papergap.report.text import columns, number
 
 
 @click.command()
@@ -42,19 +41,18 @@ def bench(model: str, growth: bool, save: Path | None, label: str | None, as_jso
     Their forecasts must agree first; if they do not, the exit status is 1. --against runs the code that it names.
     """
     name = find(model).name
-    if save:
-        check_writable(save)
 
     from papergap.provenance import machine
-    from papergap.report.pages import render, render_folder
-    from papergap.report.speed_page import growth_table
+    from papergap.report.speed_page import SPEED, growth_table, save_speed
+    from papergap.report.templating import render
     from papergap.speed import growth as sizes
 
+    if save:
+        SPEED.check_destination(save)
     result = ({"points": list(sizes.growth(name))} if growth else _run(name, **options)) | {"machine": machine()}
     if save:
         key = name if growth else label or " against ".join(filter(None, [name, Path(options["against"] or "").name]))
         save_speed(save, "growth" if growth else "benchmarks", key, result)
-        render_folder(save)
     if as_json:
         click.echo(to_json(result), nl=False)
     else:

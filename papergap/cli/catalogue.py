@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from papergap.catalogue.audit import audits, find
-from papergap.cli.shared import FOLDER, columns, json_option
+from papergap.cli.shared import FOLDER, json_option
 from papergap.errors import InputError
 from papergap.files import to_json
-from papergap.report.text import printable
+from papergap.report.text import columns, printable
 from papergap.results import PUBLISHED, read_results
 
 
@@ -35,7 +35,8 @@ def list_records(model: str | None, as_json: bool) -> None:
 def explain(model: str, id: str, results: Path | None) -> None:
     """Explain one discrepancy: the equation, both parts, the measured effect and the study's verdict."""
     from papergap.report.entry import entries
-    from papergap.report.pages import render, study_in
+    from papergap.report.pages import study_in
+    from papergap.report.templating import render
 
     audit = find(model)
     record, found = audit.record(id), read_results(results or PUBLISHED)

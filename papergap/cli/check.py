@@ -1,6 +1,5 @@
 """`papergap check` and `papergap record`."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,9 @@ from typing import Any
 import click
 
 from papergap.catalogue.audit import find
-from papergap.cli.shared import FOLDER, json_option, seed_option
+from papergap.cli.shared import FILE, FOLDER, json_option, name_and_value, seed_option
 from papergap.errors import InputError
 from papergap.files import check_writable, to_json
-
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 python_option = click.option("--python", metavar="PATH", help="The interpreter that runs it, if it needs another.")
 timeout_option = click.option(
@@ -68,9 +65,8 @@ def check(
     from papergap.report import ports_page, verdict_text
 
     if save:
-        check_writable(save)
-        ports_page.read_ports(save)
-    verdict = checking.check(model, candidate, arguments=dict(map(_argument, pairs)), **options).as_json()
+        ports_page.PORTS.check_destination(save)
+    verdict = checking.check(model, candidate, arguments=dict(map(name_and_value, pairs)), **options).as_json()
     render = to_json if as_json else verdict_text.as_markdown if markdown else verdict_text.as_text
     click.echo(render(verdict), nl=False)
     verdict_text.add_to_step_summary(verdict)
@@ -78,16 +74,6 @@ def check(
         about = {"label": label or Path(candidate).name, "origin": origin, "revision": revision, "note": note}
         ports_page.save_port(save, about, verdict)
     sys.exit(0 if verdict["passed"] else 1)
-
-
-def _argument(pair: str) -> tuple[str, Any]:
-    name, equals, text = pair.partition("=")
-    if not equals:
-        raise InputError(f"--argument takes NAME=VALUE, not {pair!r}")
-    try:
-        return name, json.loads(text.lower())
-    except ValueError:
-        return name, text
 
 
 @click.command()

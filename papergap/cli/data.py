@@ -4,14 +4,14 @@ import dataclasses
 import functools
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from papergap.cli.shared import json_option
 from papergap.data.options import DATE_ORDERS, DECIMAL_MARKS, Options
-from papergap.report.text import printable
+from papergap.report.text import printable, some
 
 if TYPE_CHECKING:
     from papergap.data.table import Table
@@ -87,14 +87,15 @@ def _facts(table: "Table") -> dict[str, Any]:
 
 
 def _describe(facts: dict[str, Any]) -> str:
+    abridged = functools.partial(some, most=SHOWN)
     span = f" ({facts['first_time']} to {facts['last_time']})" if facts["first_time"] else ""
-    gaps = _abridged([f"{count:,} in {name}" for name, count in facts["missing_by_series"].items()])
+    gaps = abridged([f"{count:,} in {name}" for name, count in facts["missing_by_series"].items()])
     lines = [
-        ("series", _abridged(facts["series"]) + ("" if facts["has_header"] else " (no header)")),
+        ("series", abridged(facts["series"]) + ("" if facts["has_header"] else " (no header)")),
         ("time", (", ".join(facts["time_columns"]) or "none; rows are taken in order") + span),
         ("missing", f"{facts['missing']:,}" + (f" ({gaps})" if gaps else "")),
         *(
-            (end, _abridged(["missing" if cell is None else f"{cell:.7g}" for cell in facts[end]]))
+            (end, abridged(["missing" if cell is None else f"{cell:.7g}" for cell in facts[end]]))
             for end in ("first", "last")
         ),
         *(
@@ -107,7 +108,3 @@ def _describe(facts: dict[str, Any]) -> str:
     title = f"{facts['source']}: {facts['rows']:,} rows, {len(facts['series']):,} series"
     text = [title, *(f"  {label:<8} {value}" for label, value in lines if value)]
     return "\n".join(map(printable, text))
-
-
-def _abridged(items: Sequence[str]) -> str:
-    return ", ".join(items[:SHOWN]) + (f" and {len(items) - SHOWN:,} more" if len(items) > SHOWN else "")

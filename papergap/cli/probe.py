@@ -13,7 +13,6 @@ from papergap.cli.shared import FOLDER, json_option, seed_option
 from papergap.errors import InputError, unknown
 from papergap.files import to_json
 from papergap.probing.outcome import QUESTIONS, Report
-from papergap.probing.saved import check_destination, save_probes
 from papergap.report.text import printable
 
 
@@ -46,10 +45,12 @@ def probe(
 
     Exit status: 0 nothing found, 1 a finding, a model that raises or no probe run, 2 bad usage.
     """
+    from papergap.report.probes_page import PROBES, save_probes
+
     confirmations = dict(map(_confirmation, confirm))
     if save:
         save = save.absolute()  # the user's code may change directory
-        check_destination(save)
+        PROBES.check_destination(save)
     elif label or confirm or any(about.values()):
         raise InputError("--label, --origin, --commit, --note and --confirm need --save")
 

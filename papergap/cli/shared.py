@@ -10,6 +10,7 @@ import click
 
 from papergap.errors import InputError
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 COUNT = click.IntRange(1)
 SIZES = {
@@ -30,7 +31,7 @@ def size_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def gathered(*arguments: Any, settings: Sequence[str], **keywords: Any) -> Any:
         sizes = {name: size for name in SIZES if (size := keywords.pop(name)) is not None}
-        return function(*arguments, sizes=dict(map(_setting, settings)) | sizes, **keywords)
+        return function(*arguments, sizes=dict(map(name_and_value, settings)) | sizes, **keywords)
 
     text = "Any other size, such as channels=16; docs/models lists them. Repeatable."
     click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help=text)(gathered)
@@ -39,17 +40,12 @@ def size_options(function: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
-def _setting(pair: str) -> tuple[str, Any]:
+def name_and_value(pair: str) -> tuple[str, Any]:
     name, equals, text = pair.partition("=")
     if not equals:
-        raise InputError(f"--set takes NAME=VALUE, not {pair!r}")
+        raise InputError(f"expected NAME=VALUE, not {pair!r}")
     try:
         value = json.loads(f"[{text}]" if "," in text else text.lower().replace("none", "null"))
     except ValueError:
         value = text
     return name.strip().replace("-", "_"), value
-
-
-def columns(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

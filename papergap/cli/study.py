@@ -12,10 +12,10 @@ import click
 
 from papergap.catalogue.audit import find
 from papergap.cli.data import reading_options
-from papergap.cli.shared import FOLDER, columns, json_option, size_options
+from papergap.cli.shared import FOLDER, json_option, size_options
 from papergap.errors import InputError
 from papergap.files import check_writable, to_json
-from papergap.report.text import printable
+from papergap.report.text import columns, printable
 from papergap.study.parts import PARTS
 
 SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}

@@ -12,8 +12,8 @@ from papergap.catalogue.audit import find
 from papergap.cli.data import reading_options
 from papergap.cli.shared import (
     COUNT,
+    FILE,
     FOLDER,
-    columns,
     compile_option,
     device_option,
     json_option,
@@ -21,12 +21,11 @@ from papergap.cli.shared import (
     size_options,
 )
 from papergap.files import to_json
-from papergap.report.text import number, printable
+from papergap.report.text import columns, number, printable
 
 if TYPE_CHECKING:
     from papergap.data.table import Table
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 data_option = click.option("--data", required=True, metavar="FILE", help="A file or a public set.")
 
 

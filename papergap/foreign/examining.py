@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import traceback
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import torch
 
 from . import observing
 from .adapted import Adapted, WrongOutput
+from .failures import describe
 from .loading import Unusable, load
 from .values import intermediate_values
 
@@ -66,15 +66,12 @@ def examine(
 
 
 def failure(error: BaseException) -> dict[str, Any]:
-    """An exception as JSON, with the last line of the implementation's own code that it passed."""
+    """An exception as JSON."""
     if isinstance(error, WrongKeys):
         return {"kind": "keys", "error": "its state does not fit the authors'", "shapes": error.args[0]}
     if isinstance(error, (Unusable, WrongOutput)):
         return {"kind": "unusable" if isinstance(error, Unusable) else "output", "error": str(error)}
-    ours = (str(Path(torch.__file__).parent), str(Path(__file__).parents[1]), "<")
-    theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
-    where = f" ({Path(theirs[-1].filename).name}:{theirs[-1].lineno})" if theirs else ""
-    return {"kind": "raised", "error": f"{type(error).__name__}: {' '.join(str(error).split())[:400]}{where}"}
+    return {"kind": "raised", "error": describe(error)}
 
 
 class Examined:

@@ -9,23 +9,24 @@ from typing import Any
 import numpy as np
 import torch
 
-from . import loading, memory
+from . import memory
+from .adapted import Adapted
+from .loading import load
 
 
 class Held:
     def __init__(self, folder: Path) -> None:
         task = json.loads((folder / "task.json").read_text())
-        self.convention = task["convention"]
         state, batch = (
             {k: torch.tensor(a) for k, a in np.load(folder / n).items()} for n in ("state.npz", "batch.npz")
         )
         self.y, self.inputs = batch.pop("y"), list(batch.values())
-        self.module = loading.construct(loading.load(task["reference"]), task["arguments"], self.convention)
-        self.module.load_state_dict(state)
+        self.module = Adapted(load(task["reference"]), task["arguments"], task["convention"], self.y.shape[1])
+        self.module.take(state)
         self.optimiser = getattr(torch.optim, task["optimiser"])(self.module.parameters(), lr=0)
 
     def _loss(self) -> torch.Tensor:
-        return torch.nn.functional.mse_loss(loading.forecast(self.module.train(), self.inputs, self.convention), self.y)
+        return torch.nn.functional.mse_loss(self.module.train()(*self.inputs), self.y)
 
     def version(self) -> str:
         return str(torch.__version__)
@@ -35,11 +36,11 @@ class Held:
 
     def forecast(self) -> list[Any]:
         with torch.no_grad():
-            return loading.forecast(self.module.eval(), self.inputs, self.convention).tolist()
+            return self.module.eval()(*self.inputs).tolist()
 
     def inference(self) -> None:
         with torch.no_grad():
-            loading.forecast(self.module.eval(), self.inputs, self.convention)
+            self.module.eval()(*self.inputs)
 
     def step(self) -> None:
         self.optimiser.zero_grad()

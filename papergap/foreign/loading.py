@@ -53,9 +53,3 @@ def call(module: torch.nn.Module, inputs: list[torch.Tensor], convention: dict[s
     """The forecast as the class lays it out, from x and the marks if there are any."""
     result = module(*inputs, *[None] * (convention.get("inputs", 1) - len(inputs)))
     return result[0] if isinstance(result, (tuple, list)) else result
-
-
-def forecast(module: torch.nn.Module, inputs: list[torch.Tensor], convention: dict[str, Any]) -> torch.Tensor:
-    """[B, H, N], from a class with the authors' layout."""
-    result = call(module, inputs, convention)
-    return result.transpose(1, 2) if convention.get("series_first") else result

@@ -13,13 +13,15 @@ from papergap.gate.candidates import Evidence, Problem, gather, is_trace
 from papergap.gate.causes import cause
 from papergap.gate.comparing import QUANTITIES
 from papergap.gate.judging import Judge
+from papergap.gate.probing import STATISTICS
 from papergap.gate.questions import question_from_checkpoint, questions
 from papergap.gate.search import explain
 from papergap.gate.stages import locate
 from papergap.gate.target import Departures, target
 from papergap.gate.traces import Trace
 from papergap.gate.verdict import Verdict
-from papergap.gate.waivers import STATISTICS, read_waivers
+from papergap.gate.waivers import read_waivers
+from papergap.measure.threads import threads
 
 
 def check(
@@ -76,14 +78,12 @@ def record(model: str, candidate: Any, *, seed: int = 0, python: str | None = No
 @contextlib.contextmanager
 def _undisturbed() -> Iterator[None]:
     """One thread and float32, whatever the caller has set. Its settings and random state return afterwards."""
-    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
-    torch.set_num_threads(1)
+    dtype = torch.get_default_dtype()
     torch.set_default_dtype(torch.float32)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with threads(1), torch.random.fork_rng(devices=[]):
             yield
     finally:
-        torch.set_num_threads(threads)
         torch.set_default_dtype(dtype)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+STATISTICS = ("initialisation", "dropout")  # the checks of what is random; each can be waived as a whole
+
 
 @dataclass(frozen=True, kw_only=True)
 class Probe:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from papergap.catalogue.audit import find
 from papergap.errors import InputError, unknown
+from papergap.gate.probing import STATISTICS
 from papergap.gate.target import Target
 
 FORMAT = 1
-STATISTICS = ("initialisation", "dropout")  # checks that can be waived as a whole
 
 
 def read_waivers(file: Path, target: Target) -> dict[str, str]:

@@ -11,7 +11,8 @@ from faithful.streams import seed_dropout
 from papergap.building import Model, live_parameters
 from papergap.foreign.memory import peak_bytes
 from papergap.measure.distance import gradient
-from papergap.measure.timing import Job, Ratio, interleaved, threads
+from papergap.measure.threads import threads
+from papergap.measure.timing import Job, Ratio, interleaved
 from papergap.training.loop import Stepper
 from papergap.training.scores import predict
 

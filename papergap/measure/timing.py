@@ -3,12 +3,10 @@
 import gc
 import random
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import torch
 from scipy.special import stdtrit
 
 Name = TypeVar("Name", bound=Hashable)
@@ -35,16 +33,6 @@ class Ratio(NamedTuple):
 
     def differs(self, floor: float) -> bool:
         return not (self.low <= 1 <= self.high or 1 / floor <= self.value <= floor)
-
-
-@contextmanager
-def threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def interleaved(

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from papergap.foreign.failures import FAILURES
 from papergap.measure.distance import relative_change
-from papergap.probing.outcome import FAILURES, NotRun, Outcome, some
+from papergap.probing.outcome import NotRun, Outcome
 from papergap.probing.specimen import Specimen, pulled_back, spread
 from papergap.probing.trials import shifted, trials, without_effect
-from papergap.report.text import percent
+from papergap.report.text import percent, some
 
 
 def dead_parameters(specimen: Specimen) -> Outcome:

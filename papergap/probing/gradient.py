@@ -6,10 +6,10 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from papergap.probing.outcome import NotRun, Outcome, some
+from papergap.probing.outcome import NotRun, Outcome
 from papergap.probing.specimen import Specimen, pulled_back, spread
 from papergap.probing.trials import shifted
-from papergap.report.text import percent
+from papergap.report.text import percent, some
 
 # The step, as a share of a weight's size, and the share by which two slopes may differ.
 WIDE, NARROW = (1e-6, 1e-4), (4e-3, 2e-2)

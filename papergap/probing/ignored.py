@@ -7,11 +7,13 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
+from papergap.foreign.failures import FAILURES
 from papergap.measure.distance import relative_change
-from papergap.probing.outcome import FAILURES, Outcome, some
+from papergap.probing.outcome import Outcome
 from papergap.probing.precision import is_continuous
 from papergap.probing.specimen import Specimen, pulled_back, spread
 from papergap.probing.trials import trials, without_effect
+from papergap.report.text import some
 
 WHOLE = (0, 0)  # in place of (axis, index): the batch axis is never sliced
 Part = tuple[int, int]

@@ -1,9 +1,6 @@
 """What a probe answers."""
 
-import traceback
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 FORMAT = 1
@@ -18,8 +15,6 @@ QUESTIONS = {
     "scaler-leak": "Are windows scaled without sight of later test rows?",
     "dropped-windows": "Does the loader deliver every test window?",
 }
-# Research code also ends by calling `exit()`.
-FAILURES = (Exception, SystemExit)
 
 
 class NotRun(Exception):
@@ -55,16 +50,3 @@ class Report:
     def as_dict(self) -> dict[str, Any]:
         summary = {"format": FORMAT, "passed": self.passed, "verdict": self.verdict, "found": self.found}
         return summary | {"error": self.error, "probes": {name: asdict(each) for name, each in self.outcomes.items()}}
-
-
-def describe(error: BaseException) -> str:
-    """One line, with the last place in the user's own code."""
-    ours, frames = Path(__file__).parents[1], list(traceback.extract_tb(error.__traceback__))
-    frames = [frame for frame in frames if not frame.filename.startswith("<")]
-    theirs = [f for f in frames if not Path(f.filename).is_relative_to(ours) and "torch" not in Path(f.filename).parts]
-    place = f" at {Path(theirs[-1].filename).name}:{theirs[-1].lineno}" if theirs else ""
-    return f"{type(error).__name__}{place}: {' '.join(str(error).split())[:300]}"
-
-
-def some(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -10,6 +10,7 @@ from torch import nn
 
 from papergap.errors import InputError, unknown
 from papergap.foreign.devices import kept_on_cpu
+from papergap.foreign.failures import FAILURES, describe
 from papergap.foreign.loading import Unusable, load
 from papergap.probing import invariance, loaders
 from papergap.probing.chance import seeded
@@ -17,7 +18,7 @@ from papergap.probing.dead import dead_parameters
 from papergap.probing.gradient import gradient
 from papergap.probing.ignored import ignored_inputs
 from papergap.probing.locating import Loader
-from papergap.probing.outcome import FAILURES, QUESTIONS, NotRun, Outcome, Report, describe
+from papergap.probing.outcome import QUESTIONS, NotRun, Outcome, Report
 from papergap.probing.specimen import Specimen
 from papergap.probing.stale import stale_gradients
 

@@ -13,9 +13,10 @@ from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
 from papergap.errors import InputError
+from papergap.foreign.failures import FAILURES
 from papergap.measure.distance import relative_change
 from papergap.probing.chance import seeded
-from papergap.probing.outcome import FAILURES, NotRun
+from papergap.probing.outcome import NotRun
 from papergap.probing.precision import in_float64, is_continuous, widen, widened
 
 ROUNDING_MULTIPLE = 100

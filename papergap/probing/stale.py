@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from papergap.probing.chance import seeded
-from papergap.probing.outcome import NotRun, Outcome, some
+from papergap.probing.outcome import NotRun, Outcome
 from papergap.probing.specimen import copied
+from papergap.report.text import some
 
 ENOUGH_UPDATES = 8
 

@@ -10,7 +10,7 @@ from typing import Any
 from papergap.blueprint import OTHER_SIDE, Blueprint
 from papergap.catalogue.audit import Audit
 from papergap.catalogue.record import Record
-from papergap.report.text import number, percent
+from papergap.report.text import cost_text, percent
 from papergap.results import ModelResults, Row
 
 # Two float32 runs differ by a few times the distance of one from float64.
@@ -91,7 +91,7 @@ class Entry:
     def time(self, task: str, interval: bool = False) -> str:
         if not self.row.get("cost"):
             return "not run"
-        return ratio_text(self.row["cost"][task], interval)
+        return cost_text(self.row["cost"][task], interval)
 
     @property
     def memory(self) -> str:
@@ -135,11 +135,6 @@ class Entry:
             held = {f"the {usual} side": held[f"the {usual} side"]}
             held["the variant"] = {swap.slots[0]: resolve_name(swap.variant)}
         return {who: "\n\n".join(_source(*item) for item in slots.items()) for who, slots in held.items()}
-
-
-def ratio_text(ratio: dict[str, Any], interval: bool = False) -> str:
-    span = f" ({number(ratio['low'], 3)} to {number(ratio['high'], 3)})" if interval else ""
-    return (f"{ratio['value']:.2f}×" if ratio["differs"] else "no difference") + span
 
 
 def _source(slot: str, part: Any) -> str:

@@ -1,51 +1,25 @@
-"""`ports.json`, the latest verdict under each model and label, and the page that is rendered from it."""
+"""`ports.json`, the latest verdict under each model and label, and its page."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from papergap.catalogue.audit import audits
-from papergap.errors import InputError
-from papergap.files import staged, to_json
 from papergap.report import verdict_text
-
-FORMAT = 1
-NAME = "ports.json"
-
-Port = dict[str, Any]
+from papergap.report.logbook import Content, Logbook
+from papergap.report.templating import render
 
 
-def read_ports(folder: Path) -> list[Port]:
-    if not (folder / NAME).exists():
-        return []
-    try:
-        found = json.loads((folder / NAME).read_text("utf-8"))
-        if found["format"] > FORMAT:
-            raise ValueError(f"format {found['format']} needs a later papergap")
-        return list({_key(port): port for port in found["ports"]}.values())
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{str(folder / NAME)!r} cannot be read: {error}") from None
+def _page(saved: Content) -> str:
+    by_audit = [(a, [port for port in saved["ports"] if port["verdict"]["model"] == a.name]) for a in audits().values()]
+    return render("ports.md", models=[(audit, ports) for audit, ports in by_audit if ports], text=verdict_text)
 
 
-def _key(port: Port) -> tuple[str, str]:
-    return port["verdict"]["model"], port["label"]
+PORTS = Logbook("ports", 1, {"ports": list}, _page)
 
 
 def save_port(folder: Path, about: dict[str, str], verdict: dict[str, Any]) -> None:
     """`about` holds label, origin, revision and note. The candidate's folder is of no use to a reader."""
-    port = about | {"verdict": verdict | {"candidate": Path(verdict["candidate"]).name}}
-    ports = {_key(each): each for each in (*read_ports(folder), port)}
-    with staged(folder) as stage:
-        (stage / NAME).write_text(to_json({"format": FORMAT, "ports": list(ports.values())}), "utf-8")
-        for name, page in ports_pages(stage).items():
-            (stage / name).write_text(page, "utf-8")
-
-
-def ports_pages(folder: Path) -> dict[str, str]:
-    """Markdown by file name; empty if the folder holds no verdict."""
-    from papergap.report.pages import render
-
-    ports = read_ports(folder)
-    models = [(audit, [port for port in ports if _key(port)[0] == name]) for name, audit in audits().items()]
-    models = [(audit, found) for audit, found in models if found]
-    return {"ports.md": render("ports.md", models=models, text=verdict_text)} if models else {}
+    saved = PORTS.read(folder)
+    port: Content = {**about, "verdict": verdict | {"candidate": Path(verdict["candidate"]).name}}
+    latest = {(each["verdict"]["model"], each["label"]): each for each in (*saved["ports"], port)}
+    PORTS.write(folder, saved | {"ports": list(latest.values())})

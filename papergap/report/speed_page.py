@@ -1,8 +1,14 @@
-"""The figures of `speed.md` that are derived from its result file."""
+"""`speed.json`, the latest benchmark under each label and the growth of each model, and its page."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from papergap.catalogue.audit import audits, find
+from papergap.report.logbook import Content, Logbook
+from papergap.report.templating import render
+from papergap.speed import growth
 
 FITTED = 3  # the largest sizes; below them the time is mostly fixed overhead
 
@@ -25,3 +31,18 @@ def growth_table(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
 def _quantities(point: dict[str, Any]) -> dict[str, float]:
     times = {f"{row['task']}, ms": 1e3 * row["ours"]["value"] for row in point["timings"]}
     return times | {"peak memory, MB": point["peak_bytes"]["ours"] / 1e6}
+
+
+def _page(saved: Content) -> str:
+    tables = [(find(name), growth_table(each)) for name, each in sorted(saved["growth"].items()) if name in audits()]
+    limits = {"windows": growth.WINDOWS, "fixed": growth.FIXED, "most_parameters": growth.MOST_PARAMETERS}
+    return render("speed.md", benchmarks=saved["benchmarks"], growth=tables, **limits)
+
+
+SPEED = Logbook("speed", 1, {"benchmarks": dict, "growth": dict}, _page)
+
+
+def save_speed(folder: Path, section: str, key: str, result: dict[str, Any]) -> None:
+    saved = SPEED.read(folder)
+    saved[section][key] = result
+    SPEED.write(folder, saved)

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Sequence
+from typing import Any
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|$~#!@]|:(?=\S)|(?<=www)\.")
 
@@ -32,3 +34,17 @@ def percent(share: float | None) -> str:
     if share is None:
         return number(None)
     return "0" if share == 0 else f"{number(100 * share, 2)} %" if share >= 1e-6 else "< 0.0001 %"
+
+
+def cost_text(ratio: dict[str, Any], interval: bool = False) -> str:
+    span = f" ({number(ratio['low'])} to {number(ratio['high'])})" if interval else ""
+    return (f"{ratio['value']:.2f}×" if ratio["differs"] else "no difference") + span
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

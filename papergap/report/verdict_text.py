@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from papergap.catalogue.audit import find
-from papergap.report.text import literal, number, printable
+from papergap.gate.probing import STATISTICS
+from papergap.report.text import columns, literal, number, printable
 
 Json = dict[str, Any]
 Quote = Callable[[str], str]
@@ -27,7 +28,6 @@ _OUTCOMES = {
     "output": "it did not return a forecast of the expected shape",
 }
 _SIDES = {"official": "the authors' code", "paper": "the paper's side"}
-_STATISTICS = ("initialisation", "dropout")
 
 
 def headline(verdict: Json) -> str:
@@ -52,7 +52,7 @@ def closest_checks(verdict: Json) -> list[Json]:
 def table(verdict: Json, quote: Quote) -> list[list[str]]:
     rows = [["check", "closest probe", "gap", "tolerance", "result"]]
     for check in closest_checks(verdict):
-        unit = " s.e." * (check["name"] in _STATISTICS)
+        unit = " s.e." * (check["name"] in STATISTICS)
         margin = "passed" if not check["gap"] else f"passed, margin {figure(check['margin'])}×"
         result = margin if check["passed"] else "waived" if check["name"] in verdict["waived"] else "FAILED"
         sizes = (figure(check[part]) + unit for part in ("gap", "tolerance"))
@@ -108,7 +108,7 @@ def remarks(verdict: Json, quote: Quote) -> list[str]:
 
 
 def _needs_detail(check: Json) -> bool:
-    return not check["passed"] and check["name"] in _STATISTICS
+    return not check["passed"] and check["name"] in STATISTICS
 
 
 def _place(verdict: Json) -> str:
@@ -130,9 +130,7 @@ def as_text(verdict: Json) -> str:
     for cause in verdict["causes"]:
         lines = [*cause_lines(cause, printable), *cause["authors_code"]]
         blocks.append([f"{cause['id']} ({cause['kind']})", *(f"  {line}" for line in lines)])
-    rows = table(verdict, printable)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    blocks += [remarks(verdict, printable), ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]]
+    blocks += [remarks(verdict, printable), columns(table(verdict, printable)).splitlines()]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 

@@ -14,7 +14,7 @@ from papergap.files import check_writable, staged
 NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 LONGEST_NAME = 30
 # A model's report is NAME.md, beside these pages.
-PAGES = ("index", "coverage", "speed", "ports")
+PAGES = ("index", "coverage", "guide", "speed", "ports", "probes")
 
 # Each is written from the template of its last component, with `.jinja` added.
 FILES = (
@@ -23,7 +23,7 @@ FILES = (
     "{package}/__init__.py",
     "{package}/paper.py",
     "{package}/official.py",
-    "{package}/records.toml",
+    "{package}/records/records.toml",
     "{package}/probes.py",
     "{package}/checkpoint.py",
     "{package}/binding.py",
@@ -47,7 +47,7 @@ def write_package(name: str, folder: Path) -> None:
     values = {"name": name, "package": f"papergap_{name}", "version": version("papergap")}
     with staged(folder) as stage:
         for file in (stage / each.format(**values) for each in FILES):
-            file.parent.mkdir(exist_ok=True)
+            file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(templates.get_template(f"{file.name}.jinja").render(values), "utf-8")
 
 

@@ -15,7 +15,8 @@ from papergap.building import Model, live_parameters
 from papergap.foreign.memory import peak_bytes
 from papergap.measure.cost import TASKS, jobs_of
 from papergap.measure.distance import gradient
-from papergap.measure.timing import Job, Ratio, interleaved, threads
+from papergap.measure.threads import threads
+from papergap.measure.timing import Job, Ratio, interleaved
 from papergap.training.scores import predict
 
 AGREEMENT = 1e-4  # the largest difference of two forecasts, over the largest value

@@ -8,7 +8,7 @@ from typing import Any
 from papergap.catalogue.audit import find
 from papergap.errors import InputError
 from papergap.files import staged
-from papergap.report.pages import render
+from papergap.report.templating import render
 from papergap.report.text import literal
 from papergap.study import paper_summary, statistics
 from papergap.study.arm import ENDS, Data

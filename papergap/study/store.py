@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from papergap.errors import InputError
-from papergap.files import staged, write_csv
+from papergap.files import read_versioned, staged, write_csv
 from papergap.study.arm import Arm, digest
 
 FORMAT = 1
@@ -44,12 +44,10 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.rows = {(row.arm, row.seed): row for row in _read_rows(folder / RUNS)}
-        self.behaviours: dict[str, list[float]] = {}
-        if (path := folder / BEHAVIOURS).exists():
-            try:
-                self.behaviours = dict(json.loads(path.read_text("utf-8"))["behaviours"])
-            except (ValueError, KeyError, TypeError) as error:
-                raise InputError(f"{path} cannot be read: {error}") from None
+        known = read_versioned(folder / BEHAVIOURS, FORMAT) if (folder / BEHAVIOURS).exists() else {"behaviours": {}}
+        if not isinstance(known.get("behaviours"), dict):
+            raise InputError(f"{str(folder / BEHAVIOURS)!r} cannot be read: it lacks 'behaviours'")
+        self.behaviours: dict[str, list[float]] = known["behaviours"]
 
     def get(self, arm: Arm, seed: int) -> Row | None:
         return self.rows.get((arm.text, seed))

@@ -8,9 +8,9 @@ from pathlib import Path
 from papergap.catalogue.audit import audits
 from papergap.errors import unknown
 from papergap.report.entry import Entry, entries
+from papergap.report.templating import render
 from papergap.results import ModelResults
 from papergap.teaching.material import material_of
-from papergap.teaching.rendering import fill
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,4 +43,4 @@ def guide_pages(results: Mapping[str, ModelResults]) -> dict[str, str]:
                 raise unknown(f"pattern for {name} {case.id}", case.pattern, known)
             cases[case.pattern].append((case.says, measured[case.id]))
     models = [(audits()[name], material.introduction, results[name].run) for name, material in materials.items()]
-    return {"guide.md": fill("guide.md", patterns=list(known.values()), cases=cases, models=models)}
+    return {"guide.md": render("guide.md", patterns=list(known.values()), cases=cases, models=models)}

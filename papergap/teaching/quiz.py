@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from papergap.report.templating import template
 from papergap.report.text import printable
 from papergap.teaching.exercises import EFFECTS, Exercise
-from papergap.teaching.rendering import TEMPLATES
 
 AGREE = "Does the code agree with the paper?"
 CAUTION = (
@@ -16,7 +16,7 @@ CAUTION = (
 
 
 def _text(macro: str, *values: Any) -> str:
-    return str(getattr(TEMPLATES.get_template("exercise.txt.jinja").module, macro)(*values)).rstrip()
+    return str(getattr(template("exercise.txt").module, macro)(*values)).rstrip()
 
 
 def _question(exercise: Exercise, number: int, count: int) -> str:

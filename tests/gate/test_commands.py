@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from papergap.cli import main
-from papergap.report.ports_page import ports_pages
+from papergap.report.ports_page import PORTS
 from tests.ports import plain_fouriergnn
 
 ROOT = Path(__file__).parents[2]
@@ -110,4 +110,4 @@ assert not {{"dask", "duckdb", "matplotlib", "pandas", "scipy"}} & sys.modules.k
 
 
 def test_the_committed_page_is_rendered_from_its_results():
-    assert ports_pages(ROOT / "reports") == {"ports.md": (ROOT / "reports" / "ports.md").read_text("utf-8")}
+    assert PORTS.pages(ROOT / "reports") == {"ports.md": (ROOT / "reports" / "ports.md").read_text("utf-8")}

@@ -8,7 +8,8 @@ import torch
 from torch.nn.functional import gelu
 
 import papergap
-from papergap.audits.msgnet.probes.small import noise, small, stages
+from papergap.audits.msgnet.probes.small import noise, small
+from papergap.measure.tools import stages_of
 
 
 def assert_same(found, expected):
@@ -17,7 +18,7 @@ def assert_same(found, expected):
 
 def test_without_graph_attends_to_the_embedding_itself():
     model = papergap.swap(small("paper"), "without-graph")
-    found = stages(model, noise(1, 24, 5))
+    found = stages_of(model, noise(1, 24, 5))
     embedded, ours = found["embedding"][0], model.layers[0].attention
     attention = torch.nn.MultiheadAttention(16, 4, batch_first=True, dtype=torch.float64)
     projections = (ours.query, ours.key, ours.value)
@@ -54,7 +55,7 @@ def test_a_copy_of_a_shared_graph_model_reads_its_own_graph():
 
 
 def test_without_attention_fuses_the_graph_blocks():
-    found = stages(papergap.swap(small("paper"), "without-attention"), noise())
+    found = stages_of(papergap.swap(small("paper"), "without-attention"), noise())
     graphs = torch.stack([found[f"layer0.scale{i}.graph"] for i in range(3)])
     fused = torch.einsum("bk,kbtd->btd", found["layer0.amplitudes"].softmax(1), graphs)
     assert_same(found["layer0.block"], found["embedding"] + fused)
@@ -62,7 +63,7 @@ def test_without_attention_fuses_the_graph_blocks():
 
 def test_a_plain_graph_convolution_reads_the_first_hop_alone():
     model = small("paper", "plain-graph-convolution")
-    found, block = stages(model, noise()), model.layers[0].graphs[0]
+    found, block = stages_of(model, noise()), model.layers[0].graphs[0]
     nodes = found["embedding"] @ block.projection.full[0].T  # [B, T, N]
     hop = gelu(nodes @ found["layer0.scale0.adjacency"].T)
     expected = block.lift(block.readout.per_step(gelu(block.mixer(hop[..., None])))[..., 0])

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from papergap.cli import main
 from papergap.probing.outcome import QUESTIONS
-from papergap.probing.saved import probe_pages, read_probes
+from papergap.report.probes_page import PROBES
 
 ROOT = Path(__file__).parents[2]
 SOURCE = """
@@ -54,7 +54,7 @@ def run(tmp_path, monkeypatch):
         ("spare", 1, "found", "Found: dead-parameters."),
         ("mismatched", 1, "raised", "The model raised RuntimeError"),
         ("not_finite", 1, "raised", "not finite"),
-        ("unbuilt", 1, "raised", "SystemExit at m.py:15: no GPU"),
+        ("unbuilt", 1, "raised", "SystemExit: no GPU (m.py:15)"),
     ],
 )
 def test_verdicts(run, name, status, verdict, text):
@@ -95,11 +95,11 @@ def test_bad_input_gets_one_line(run, words, cause):
 
 def test_saved_results_add_up_and_stay_text(run):
     out = Path("out")
-    assert probe_pages(out) == {}
+    assert PROBES.pages(out) == {}
     run("m.py:spare", "--save", "out", "--label", "<b>|", "--origin", "a/b", "--confirm", "dead-parameters=m.py line 8")
     run("m.py:mismatched", "--save", "out")
     page = (out / "probes.md").read_text("utf-8")
-    assert list(read_probes(out)) == ["<b>|", "mismatched"] and probe_pages(out) == {"probes.md": page}
+    assert list(PROBES.read(out)["models"]) == ["<b>|", "mismatched"] and PROBES.pages(out) == {"probes.md": page}
     assert "<b>" not in page and "m.py line 8" in page and "From a/b" in page and "raised RuntimeError" in page
 
 
@@ -111,8 +111,8 @@ def test_saving_overwrites_nothing_else(run, name, text):
 
 def test_the_committed_page_follows_from_its_results_and_each_finding_is_confirmed():
     folder = ROOT / "reports"
-    assert probe_pages(folder) == {"probes.md": (folder / "probes.md").read_text("utf-8")}
-    assert all(set(run["found"]) == set(run["confirmations"]) for run in read_probes(folder).values())
+    assert PROBES.pages(folder) == {"probes.md": (folder / "probes.md").read_text("utf-8")}
+    assert all(set(run["found"]) == set(run["confirmations"]) for run in PROBES.read(folder)["models"].values())
 
 
 def test_the_manual(run):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from papergap.report.pages import pages
+from papergap.report.pages import pages, study_in
 from papergap.study.arm import ENDS, Arm
 from papergap.study.comparing import sentence
 from papergap.study.plan import read_plan
@@ -144,7 +144,7 @@ def test_compare_cuts_rows_for_a_small_budget_and_gives_no_answer_without_runs(t
 
 
 def test_the_committed_pages_are_what_the_committed_runs_render():
-    rendered = {name: page for name, page in pages({}, REPORTS).items() if name.startswith("study/")}
+    rendered = {name: page for name, page in pages({}, REPORTS, study_in(REPORTS)).items() if name.startswith("study/")}
     assert rendered and {name: (REPORTS / name).read_text("utf-8") for name in rendered} == rendered
 
 

@@ -24,6 +24,6 @@ AUDIT = Audit(
         "is that of the authors' script for ETTh1, and the split is the one that they use for a file of one's own. "
         "The option `--individual`, which gives each series its own weights, is not ported."
     ),
-    records_folder=Path(__file__).parent,
+    records_folder=Path(__file__).parent / "records",
     binding_reference="papergap_dlinear.binding:BINDING",
 )

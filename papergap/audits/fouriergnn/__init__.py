@@ -34,8 +34,8 @@ AUDIT = Audit(
         "a CPU; its Solar, Wiki and Traffic loaders ran on generated files only."
     ),
     complexity=(
-        "The paper states O(nd log n + K·nd²) for n = N·T nodes (§4.2, second h"
-        "and): an exponent just over 1 on both axes."
+        "The paper states O(nd log n + K·nd²) for n = N·T nodes (§4.2, second hand): "
+        "an exponent just over 1 on both axes."
     ),
     records_folder=Path(__file__).parent / "records",
     binding_reference="papergap.audits.fouriergnn.binding:BINDING",

@@ -35,8 +35,8 @@ AUDIT = Audit(
         "which is not the authors' work."
     ),
     complexity=(
-        "The main text of the paper states no complexity. The width here grows "
-        "with N, as the official projection needs."
+        "The main text of the paper states no complexity. "
+        "The width here grows with N, as the official projection needs."
     ),
     records_folder=Path(__file__).parent / "records",
     binding_reference="papergap.audits.msgnet.binding:BINDING",

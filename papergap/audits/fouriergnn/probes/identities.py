@@ -4,16 +4,10 @@ import torch
 
 from faithful.design import Forecaster
 from papergap.audits.fouriergnn.probes.equation import Reading, complex_weights
-from papergap.audits.fouriergnn.probes.tools import (
-    SIDES,
-    few_windows,
-    noise,
-    ratio,
-    rebuilt,
-    stages_of,
-)
+from papergap.audits.fouriergnn.probes.tools import few_windows, rebuilt
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, noise, ratio, stages_of
 from papergap.swapping import swap
 
 # Far above any spectrum of scaled values, and low enough for float64 to keep the signal beside it.

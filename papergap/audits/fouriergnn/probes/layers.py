@@ -6,16 +6,10 @@ from torch.func import functional_call
 
 from official_port.fouriergnn.checkpoint import join_operators, split_operators
 from papergap.audits.fouriergnn.pictures import inner_products, output_products
-from papergap.audits.fouriergnn.probes.tools import (
-    SIDES,
-    few_windows,
-    ratio,
-    rebuilt,
-    spread_over_bins,
-    stages_of,
-)
+from papergap.audits.fouriergnn.probes.tools import few_windows, rebuilt, spread_over_bins
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, cosine, ratio, stages_of
 
 
 def split_relu(lab: Lab) -> Figures:
@@ -102,4 +96,4 @@ def _correlation(one: Tensor, other: Tensor) -> float:
     """Of two symmetric maps. The diagonal is left out: it is large in any map of inner products."""
     above = torch.ones_like(one, dtype=torch.bool).triu(1)
     one, other = (pairs - pairs.mean() for pairs in (one[above].double(), other[above].double()))
-    return ratio(one @ other, one.norm() * other.norm())
+    return cosine(one, other)

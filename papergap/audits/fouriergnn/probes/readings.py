@@ -6,16 +6,10 @@ import torch
 from torch import Tensor
 
 from papergap.audits.fouriergnn.probes.equation import Reading
-from papergap.audits.fouriergnn.probes.tools import (
-    few_windows,
-    noise,
-    ratio,
-    rebuilt,
-    spread_over_bins,
-    stages_of,
-)
+from papergap.audits.fouriergnn.probes.tools import few_windows, rebuilt, spread_over_bins
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import noise, ratio, stages_of
 
 
 @torch.no_grad()

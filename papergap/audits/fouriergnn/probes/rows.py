@@ -7,13 +7,14 @@ import numpy as np
 import torch
 
 from faithful.recipe import Recipe
-from papergap.audits.fouriergnn.probes.tools import SIDES, few_windows, ratio, recipe_of, stages_of, swapped_recipe
+from papergap.audits.fouriergnn.probes.tools import few_windows, recipe_of, swapped_recipe
 from papergap.building import assemble, build
 from papergap.data.generated import generated_table
 from papergap.data.table import Table
 from papergap.errors import InputError
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, ratio, stages_of
 from papergap.training.baselines import last_value
 from papergap.training.fitting import fit
 from papergap.training.scores import forecasts, forecasts_by, predict, score

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from papergap.audits.fouriergnn.probes.tools import SIDES, ratio, swapped_recipe
+from papergap.audits.fouriergnn.probes.tools import swapped_recipe
 from papergap.lab import Figures, Lab
+from papergap.measure.tools import SIDES, ratio
 from papergap.training.baselines import window_mean
 from papergap.training.scores import Score, forecasts, forecasts_by, score
 from papergap.training.splits import split

@@ -5,9 +5,10 @@ from torch import Tensor
 
 from faithful.design import Design
 from official_port.fouriergnn.checkpoint import join_operators
-from papergap.audits.fouriergnn.probes.tools import SIDES, few_windows, stages_of
+from papergap.audits.fouriergnn.probes.tools import few_windows
 from papergap.building import plan
 from papergap.lab import Figures, Lab
+from papergap.measure.tools import SIDES, stages_of
 
 SERIES = {"ecg": 140, "covid": 55}
 

@@ -1,19 +1,13 @@
-"""What the probes share."""
+"""What FourierGNN's probes share."""
 
-import math
 from typing import Any
 
-import numpy as np
-import torch
 from torch import Tensor
 
 from faithful.design import Forecaster
 from faithful.recipe import Recipe
-from faithful.stages import recording
 from papergap.building import Model
 from papergap.lab import Lab
-
-SIDES = ("paper", "official")
 
 
 def few_windows(lab: Lab) -> Tensor:
@@ -38,22 +32,6 @@ def swapped_recipe(model: Model, id: str) -> Recipe:
     return model.blueprint.toggled(id).design().recipe
 
 
-@torch.no_grad()
-def stages_of(model: Forecaster, x: Tensor) -> dict[str, Tensor]:
-    with recording() as stages:
-        model(x)
-    return stages
-
-
 def spread_over_bins(stage: Tensor) -> float:
     """Of a stage [B, m, d, 2]. A bias is the same in every bin, so this measures what came from the input."""
     return float(stage.std(1, correction=0).mean())
-
-
-def noise(*shape: int, seed: int = 0) -> Tensor:
-    """Float64, from NumPy, whose draws do not depend on the processor."""
-    return torch.from_numpy(np.random.default_rng(seed).standard_normal(shape))
-
-
-def ratio(part: Tensor | float, whole: Tensor | float) -> float:
-    return float(part) / float(whole) if whole else math.nan

@@ -7,11 +7,12 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from faithful.recipe import Recipe
-from papergap.audits.fouriergnn.probes.tools import SIDES, few_windows, ratio, recipe_of
+from papergap.audits.fouriergnn.probes.tools import few_windows, recipe_of
 from papergap.building import assemble, plan
 from papergap.data.generated import generated_table
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, SquaredErrors, ratio
 from papergap.training.baselines import window_mean
 from papergap.training.loop import Run, Stepper
 from papergap.training.scores import forecasts_by, own_score
@@ -93,15 +94,11 @@ def validation_loss_average(lab: Lab) -> Figures:
     """The window mean is the forecast, because it is cheap enough for every validation window."""
     splits, passes = lab.splits(lab.trained("official")), 20
     windows, recipe = splits.validation, splits.recipe
-    # The squared error and the number of targets of each window, by its origin
-    sums = torch.zeros(windows.origins.stop, 2, dtype=torch.float64)
-    for origins, forecast in forecasts_by(window_mean(windows), windows):
-        squares = (forecast - windows.ahead(windows.targets, origins)).double().square()
-        sums[origins] = torch.stack([squares.nansum((1, 2)), (~squares.isnan()).sum((1, 2))], 1)
+    errors = SquaredErrors(forecasts_by(window_mean(windows), windows), windows)
 
     def printed(seed: int) -> float:
-        batches = [sums[each].sum(0) for each in windows.groups(recipe.validation_batches, recipe.batch_size, seed)]
-        means = [ratio(error, count) for error, count in batches if count]
+        batches = windows.groups(recipe.validation_batches, recipe.batch_size, seed)
+        means = [mean for each in batches if not math.isnan(mean := errors.mean([each]))]
         return ratio(sum(means), len(means))
 
     losses = [printed(seed) for seed in range(passes)]
@@ -109,7 +106,7 @@ def validation_loss_average(lab: Lab) -> Figures:
         "windows": len(windows),
         "batch": recipe.batch_size,
         "passes": passes,
-        "exact": ratio(*sums.sum(0)),
+        "exact": errors.mean([windows.every_origin()]),
         "lowest": min(losses),
         "highest": max(losses),
     }

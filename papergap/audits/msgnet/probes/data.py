@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from faithful.recipe import Recipe
 from faithful.recipe.rows import Borders
@@ -16,6 +15,7 @@ from papergap.audits.msgnet.probes.small import SIZES, listed
 from papergap.building import plan
 from papergap.data.generated import generated_table
 from papergap.lab import Figures, Lab
+from papergap.measure.tools import SquaredErrors
 from papergap.training.baselines import last_value
 from papergap.training.calendar import calendar_features
 from papergap.training.scores import forecasts_by, score
@@ -38,19 +38,8 @@ def _benchmark_windows(lab: Lab, preset: str, split: str, horizon: int) -> tuple
     return sum(map(len, windows.groups(getattr(recipe, f"{split}_batches"), recipe.batch_size))), len(windows)
 
 
-class _LastValue:
-    """The errors of repeating the last value, kept by window so that any subset is cheap to score."""
-
-    def __init__(self, windows: Windows) -> None:
-        self.first, totals = windows.origins.start, []
-        for origins, forecast in forecasts_by(last_value(windows), windows):
-            squares = (forecast - windows.ahead(windows.targets, origins)).double().square().flatten(1)
-            totals.append(torch.stack([squares.nansum(1), (~squares.isnan()).sum(1)], 1))
-        self.totals = torch.cat(totals) if totals else torch.zeros(0, 2)
-
-    def mse(self, groups: list[Tensor]) -> float:
-        total, cells = self.totals[torch.cat(groups) - self.first].sum(0) if groups else torch.zeros(2)
-        return float(total / cells)
+def _last_value_errors(windows: Windows) -> SquaredErrors:
+    return SquaredErrors(forecasts_by(last_value(windows), windows), windows)
 
 
 def dropped_test_windows(lab: Lab) -> Figures:
@@ -60,13 +49,13 @@ def dropped_test_windows(lab: Lab) -> Figures:
         figures[preset] = listed(there - read for read, there in counts)
 
     splits = lab.splits(lab.build("official"))
-    errors, size = _LastValue(splits.test), splits.recipe.batch_size
+    errors, size = _last_value_errors(splits.test), splits.recipe.batch_size
     scored = splits.test.groups(splits.recipe.test_batches, size)
     return figures | {
         "scored": sum(map(len, scored)),
         "windows": len(splits.test),
-        "dropped_mse": errors.mse(scored),
-        "all_mse": errors.mse(splits.test.groups(IN_ORDER, size)),
+        "dropped_mse": errors.mean(scored),
+        "all_mse": errors.mean(splits.test.groups(IN_ORDER, size)),
     }
 
 
@@ -75,7 +64,9 @@ def validation_subsets(lab: Lab) -> Figures:
     splits = lab.splits(lab.build("official"))
     validation, recipe = splits.validation, splits.recipe
     draws = [validation.groups(recipe.validation_batches, recipe.batch_size, seed) for seed in range(DRAWS)]
-    deviation, mean = torch.std_mean(torch.tensor([*map(_LastValue(validation).mse, draws)], dtype=torch.float64))
+    deviation, mean = torch.std_mean(
+        torch.tensor([*map(_last_value_errors(validation).mean, draws)], dtype=torch.float64)
+    )
     return {
         "exchange_judged": exchange_judged,
         "exchange_windows": exchange_windows,

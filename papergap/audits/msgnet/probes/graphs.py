@@ -2,20 +2,11 @@
 
 import torch
 
-from papergap.audits.msgnet.probes.small import (
-    SERIES,
-    SIDES,
-    graphs,
-    listed,
-    noise,
-    sharpness,
-    small,
-    stages,
-    with_periods,
-)
+from papergap.audits.msgnet.probes.small import SERIES, graphs, listed, noise, sharpness, small, with_periods
 from papergap.building import plan
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, stages_of
 
 
 def other_periods(lab: Lab) -> Figures:
@@ -23,7 +14,7 @@ def other_periods(lab: Lab) -> Figures:
     figures: Figures = {"periods": listed(periods), "forced": listed(forced)}
     for side in SIDES:
         model = small(side)
-        first, second = (stages(with_periods(model, *chosen), noise()) for chosen in (periods, forced))
+        first, second = (stages_of(with_periods(model, *chosen), noise()) for chosen in (periods, forced))
         for stage in ("graph", "attention"):
             keys = [f"layer0.scale{i}.{stage}" for i in range(len(periods))]
             figures[f"{side}_{stage}"] = max(relative_change(second[key], first[key]) for key in keys)
@@ -35,10 +26,10 @@ def relabelled_series(lab: Lab) -> Figures:
     figures: Figures = {}
     for side in SIDES:
         model = small(side)
-        expected, state = stages(model, noise())["forecast"][..., order], model.state_dict()
+        expected, state = stages_of(model, noise())["forecast"][..., order], model.state_dict()
         outputs = {name: weight[order] for name, weight in state.items() if name.startswith("projection.")}
         model.load_state_dict(state | outputs | {"embedding.kernel": state["embedding.kernel"][:, order]})
-        figures[f"{side}_forecast"] = relative_change(stages(model, noise()[..., order])["forecast"], expected)
+        figures[f"{side}_forecast"] = relative_change(stages_of(model, noise()[..., order])["forecast"], expected)
 
     trained = graphs(lab.trained("official"))
     start, other_start = (graphs(lab.build("official", seed=lab.seed + more)) for more in (0, 1))

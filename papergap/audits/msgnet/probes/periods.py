@@ -5,9 +5,10 @@ from collections import Counter
 import torch
 from torch import Tensor
 
-from papergap.audits.msgnet.probes.small import SIDES, listed, stages
+from papergap.audits.msgnet.probes.small import listed
 from papergap.lab import Figures, Lab
 from papergap.measure.leak import later_rows_effect
+from papergap.measure.tools import SIDES, stages_of
 from papergap.swapping import swap
 from papergap.training.scores import predict, score
 from papergap.training.splits import Splits
@@ -29,7 +30,7 @@ def _first_layer(lab: Lab, side: str, batches: list[Tensor], *swaps: str) -> tup
     model.load_state_dict({key: trained[key] for key in trained if key.startswith("embedding.")}, strict=False)
     test, periods, weights = lab.run(side).splits.test, [], []
     for origins in batches:
-        found = stages(model, *test.batch(origins).inputs)
+        found = stages_of(model, *test.batch(origins).inputs)
         weights.append(found["layer0.amplitudes"].softmax(1))
         periods.append(found["layer0.periods"].expand_as(weights[-1]))
     return periods, weights

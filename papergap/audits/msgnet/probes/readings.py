@@ -4,34 +4,24 @@ import torch
 from torch import nn
 
 from faithful.msgnet.graph import Nodes
-from papergap.audits.msgnet.probes.small import (
-    SIDES,
-    WIDTH,
-    WINDOW,
-    at_etth1,
-    count,
-    noise,
-    small,
-    stages,
-    steps_reached,
-    with_parts,
-)
+from papergap.audits.msgnet.probes.small import WIDTH, WINDOW, at_etth1, count, noise, small, steps_reached, with_parts
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, stages_of
 
 FIRST_BLOCK = "layer0.scale0.graph"
 
 
 def embedding_balance(lab: Lab) -> Figures:
     factor = WIDTH**0.5
-    ours, other = (stages(small("paper", balance=each), noise())["forecast"] for each in (1.0, factor))
+    ours, other = (stages_of(small("paper", balance=each), noise())["forecast"] for each in (1.0, factor))
     return {"factor": factor, "change": relative_change(other, ours)}
 
 
 def window_normalisation(lab: Lab) -> Figures:
     """The stage `head` is eq. 10 as it is printed."""
     model = small("paper")
-    low, high = stages(model, noise()), stages(model, noise() + 1)
+    low, high = stages_of(model, noise()), stages_of(model, noise() + 1)
     return {
         "restored_rise": float((high["forecast"] - low["forecast"]).mean()),
         "literal_rise": float((high["head"] - low["head"]).abs().mean()),
@@ -40,7 +30,7 @@ def window_normalisation(lab: Lab) -> Figures:
 
 
 def hop_set(lab: Lab) -> Figures:
-    ours = stages(small("paper"), noise())[FIRST_BLOCK]
+    ours = stages_of(small("paper"), noise())[FIRST_BLOCK]
 
     def without(power: int) -> nn.Module:
         model = small("paper")
@@ -52,7 +42,7 @@ def hop_set(lab: Lab) -> Figures:
         "without_two": without(2),
         "relu": with_parts(small("paper"), on_hops=lambda hops: Nodes(hops.expanded().relu())),
     }
-    return {name: relative_change(stages(model, noise())[FIRST_BLOCK], ours) for name, model in others.items()}
+    return {name: relative_change(stages_of(model, noise())[FIRST_BLOCK], ours) for name, model in others.items()}
 
 
 def graph_mlp(lab: Lab) -> Figures:
@@ -65,8 +55,8 @@ def graph_mlp(lab: Lab) -> Figures:
 
 def softmax_axis(lab: Lab) -> Figures:
     model = small("paper")
-    by_rows = stages(model, noise())
-    by_columns = stages(with_parts(model, normalise_adjacency=lambda scores: scores.softmax(0)), noise())
+    by_rows = stages_of(model, noise())
+    by_columns = stages_of(with_parts(model, normalise_adjacency=lambda scores: scores.softmax(0)), noise())
     keys = {"graph": "layer0.scale0.adjacency", "block": FIRST_BLOCK}
     return {name: relative_change(by_columns[key], by_rows[key]) for name, key in keys.items()}
 
@@ -91,5 +81,5 @@ def shared_attention(lab: Lab) -> Figures:
         "scales": scales,
         "shared_weights": count(shared, "attention"),
         "separate_weights": count(separate, "attention"),
-        "change": relative_change(stages(separate, noise())["forecast"], stages(shared, noise())["forecast"]),
+        "change": relative_change(stages_of(separate, noise())["forecast"], stages_of(shared, noise())["forecast"]),
     }

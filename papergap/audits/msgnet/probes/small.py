@@ -7,12 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from faithful.stages import recording
 from papergap.building import Model, build
+from papergap.measure import tools
 from papergap.training.calendar import calendar_features
 
-SIDES = ("paper", "official")
-ALL_SIDES = (*SIDES, "tutorial")
+ALL_SIDES = (*tools.SIDES, "tutorial")
 SERIES, WINDOW, HORIZON, WIDTH = 5, 24, 8, 16
 SIZES: dict[str, Any] = {"window": WINDOW, "horizon": HORIZON, "width": WIDTH, "layers": 1, "heads": 4}
 
@@ -29,7 +28,7 @@ def at_etth1(side: str) -> Model:
 
 def noise(*shape: int, seed: int = 0) -> Tensor:
     """Standard normal float64; four windows [4, T, N] unless a shape is given."""
-    return torch.from_numpy(np.random.default_rng(seed).standard_normal(shape or (4, WINDOW, SERIES)))
+    return tools.noise(*shape or (4, WINDOW, SERIES), seed=seed)
 
 
 def standard_noise(*shape: int) -> Tensor:
@@ -38,16 +37,10 @@ def standard_noise(*shape: int) -> Tensor:
     return (values - mean) / deviation
 
 
-def stages(model: nn.Module, *inputs: Tensor | None) -> dict[str, Tensor]:
-    with torch.no_grad(), recording() as recorded:
-        recorded["forecast"] = model(*inputs)
-    return recorded
-
-
 def graphs(model: Model) -> Tensor:
     """Of all layers and scales, [graphs, N, N]."""
     sizes = model.design.sizes
-    found = stages(model, noise(1, sizes.window, sizes.series).to(next(model.parameters())))
+    found = tools.stages_of(model, noise(1, sizes.window, sizes.series).to(next(model.parameters())))
     return torch.stack([value for name, value in found.items() if name.endswith(".adjacency")])
 
 
@@ -62,7 +55,7 @@ def steps_reached(model: Model, step: int, stage: str) -> int:
     altered = times.copy()
     altered[:, step] += 1
     x = noise(1, WINDOW, SERIES)
-    before, after = (stages(model, x, calendar_features(model, each))[stage] for each in (times, altered))
+    before, after = (tools.stages_of(model, x, calendar_features(model, each))[stage] for each in (times, altered))
     return moved(after, before, axis=1)
 
 

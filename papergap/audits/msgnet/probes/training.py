@@ -5,25 +5,15 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from faithful.recipe import Recipe
 from faithful.recipe.steps import Batch
 from faithful.streams import seed_dropout
 from papergap.audits.msgnet.probes.published import stored
-from papergap.audits.msgnet.probes.small import (
-    HORIZON,
-    SERIES,
-    SIDES,
-    SIZES,
-    WINDOW,
-    noise,
-    small,
-    stages,
-    standard_noise,
-)
+from papergap.audits.msgnet.probes.small import HORIZON, SERIES, SIZES, WINDOW, noise, small, standard_noise
 from papergap.building import Model, plan
 from papergap.data.generated import generated_table
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, epoch_rates, stages_of
 
 
 def _training(*swaps: str, **options: Any) -> Model:
@@ -35,7 +25,7 @@ def _training(*swaps: str, **options: Any) -> Model:
 def dropped_forecasts(lab: Lab) -> Figures:
     x = standard_noise(128, WINDOW, SERIES)  # so the forecast is in the units of the stage `head`
     model = _training()
-    official, swapped = stages(model, x), stages(_training("forecast-dropout"), x)
+    official, swapped = stages_of(model, x), stages_of(_training("forecast-dropout"), x)
     dropped, whole = official["forecast"], official["head"]
     return {
         "rate": model.design.sizes.dropout,
@@ -50,13 +40,9 @@ def dropped_forecasts(lab: Lab) -> Figures:
 def dropout_at_zero(lab: Lab) -> Figures:
     models = {"official": _training(dropout=0.0), "swapped": _training("fixed-attention-dropout", dropout=0.0)}
     return {
-        name: relative_change(stages(model, noise())["forecast"], stages(model, noise())["forecast"])
+        name: relative_change(stages_of(model, noise())["forecast"], stages_of(model, noise())["forecast"])
         for name, model in models.items()
     }
-
-
-def epoch_rates(recipe: Recipe) -> list[float]:
-    return [recipe.learning_rate * recipe.schedule(epoch) for epoch in range(recipe.epochs)]
 
 
 def rates(lab: Lab) -> Figures:

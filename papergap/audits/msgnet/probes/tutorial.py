@@ -6,14 +6,12 @@ from torch import Tensor, nn
 from papergap.audits.msgnet.probes.small import (
     ALL_SIDES,
     SERIES,
-    SIDES,
     WIDTH,
     WINDOW,
     count,
     moved,
     noise,
     small,
-    stages,
     standard_noise,
     steps_reached,
     with_periods,
@@ -21,6 +19,7 @@ from papergap.audits.msgnet.probes.small import (
 from papergap.building import Model
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, stages_of
 
 
 def _graph_block(model: Model) -> nn.Module:
@@ -38,7 +37,7 @@ def per_series_features(lab: Lab) -> Figures:
     altered[..., 0] = noise(seed=1)[..., 0]
     figures: Figures = {"series": SERIES}
     for side in ALL_SIDES:
-        before, after = (stages(small(side), x) for x in (noise(), altered))
+        before, after = (stages_of(small(side), x) for x in (noise(), altered))
         nodes = "embedding" if side == "tutorial" else "layer0.scale0.nodes"  # both have the nodes on axis 2
         figures[f"{side}_values"] = before["embedding"][0].numel()
         figures[f"{side}_nodes"] = moved(after[nodes], before[nodes], axis=2)
@@ -49,7 +48,7 @@ def no_position(lab: Lab) -> Figures:
     order = noise(WINDOW, seed=1).argsort()
     figures: Figures = {}
     for side in ALL_SIDES:
-        plain, shuffled = (stages(small(side), x)["embedding"] for x in (noise(), noise()[:, order]))
+        plain, shuffled = (stages_of(small(side), x)["embedding"] for x in (noise(), noise()[:, order]))
         figures[side] = relative_change(shuffled[:, order.argsort()], plain)
     return figures
 
@@ -58,10 +57,10 @@ def parallel_graphs(lab: Lab) -> Figures:
     figures: Figures = {}
     for side in ALL_SIDES:
         model = small(side)
-        before = stages(model, noise())["layer0.scale1.graph"]
+        before = stages_of(model, noise())["layer0.scale1.graph"]
         factor = "nodevec1" if side == "tutorial" else "adjacency.receivers"
         _graph_block(model).get_parameter(factor).data.neg_()
-        figures[side] = relative_change(stages(model, noise())["layer0.scale1.graph"], before)
+        figures[side] = relative_change(stages_of(model, noise())["layer0.scale1.graph"], before)
     return figures
 
 
@@ -102,7 +101,7 @@ def _norms_called(model: Model) -> list[nn.Module]:
     for module in model.modules():
         if isinstance(module, nn.LayerNorm):
             module.register_forward_hook(lambda module, *_: called.append(module))
-    stages(model, noise())
+    stages_of(model, noise())
     return called
 
 
@@ -119,7 +118,7 @@ def window_scale(lab: Lab) -> Figures:
     faint = 1e-4
 
     def normalised(side: str, deviation: float) -> Tensor:
-        return stages(small(side), deviation * standard_noise())["normalised"]
+        return stages_of(small(side), deviation * standard_noise())["normalised"]
 
     return {
         "faint": faint,

@@ -3,12 +3,12 @@
 from statistics import fmean
 
 from papergap.audits.msgnet.probes.small import ALL_SIDES, SIZES, graphs, sharpness, small
-from papergap.audits.msgnet.probes.training import epoch_rates
 from papergap.audits.msgnet.tutorial_data import NOISE, tutorial_table
 from papergap.building import plan
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
 from papergap.measure.leak import later_rows_effect
+from papergap.measure.tools import epoch_rates
 from papergap.training.baselines import Rule, last_value, repeat
 from papergap.training.scores import forecasts_by, score
 from papergap.training.splits import Splits

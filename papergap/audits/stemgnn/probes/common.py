@@ -1,6 +1,6 @@
 """What several probes share."""
 
-import math
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from faithful.design import Design
 from faithful.recipe.steps import Batch
 from faithful.stages import recording
 from papergap.building import Model, build, plan
+from papergap.measure import tools
 
-SIDES = ("paper", "official")
+noise = functools.partial(tools.noise, dtype=np.float32)
 
 
 def released(side: str, *swaps: str, preset: str | None = None) -> Design:
@@ -24,11 +25,6 @@ def fresh(side: str, *swaps: str, **options: Any) -> Model:
     """An untrained model in evaluation mode, with the code's 5 channels on either side."""
     options.setdefault("channels", 5)
     return build("stemgnn", side, swaps=swaps, seed=0, **options).eval()
-
-
-def noise(*shape: int, seed: int = 0) -> Tensor:
-    """From NumPy, whose draws do not depend on the processor."""
-    return torch.from_numpy(np.random.default_rng(seed).standard_normal(shape, dtype=np.float32))
 
 
 def noise_batch(model: Model, windows: int, seed: int = 0) -> Batch:
@@ -47,11 +43,3 @@ def graph_stage(model: Any, x: Tensor, name: str) -> Tensor:
 
 def flat(tensors: dict[str, Tensor]) -> Tensor:
     return torch.cat([tensor.flatten() for tensor in tensors.values()])
-
-
-def ratio(part: float, whole: float) -> float:
-    return part / whole if whole else math.nan
-
-
-def cosine(first: Tensor, second: Tensor) -> float:
-    return ratio(float((first * second).sum()), float(first.norm() * second.norm()))

@@ -2,9 +2,10 @@
 
 import torch
 
-from papergap.audits.stemgnn.probes.common import SIDES, cosine, fresh, graph_stage, noise_batch
+from papergap.audits.stemgnn.probes.common import fresh, graph_stage, noise_batch
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import relative_change
+from papergap.measure.tools import SIDES, cosine
 from papergap.swapping import swap
 from papergap.training.scores import predict
 

@@ -5,9 +5,10 @@ import torch
 
 from faithful.recipe.rows import Borders, RowFacts
 from faithful.recipe.scalers import extremes
-from papergap.audits.stemgnn.probes.common import SIDES, fresh, noise, ratio, released
+from papergap.audits.stemgnn.probes.common import fresh, noise, released
 from papergap.data.generated import generated_table
 from papergap.lab import Figures, Lab
+from papergap.measure.tools import SIDES, ratio
 from papergap.training.splits import origins_by_split
 
 # Table 1

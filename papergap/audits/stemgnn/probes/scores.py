@@ -9,11 +9,12 @@ import torch
 from faithful.recipe.metrics import errors, min_max_units
 from faithful.recipe.steps import ONE_AT_A_TIME
 from official_port.stemgnn.recipe import clipping_min_max
-from papergap.audits.stemgnn.probes.common import SIDES, released
+from papergap.audits.stemgnn.probes.common import released
 from papergap.audits.stemgnn.probes.published import ERRORS
 from papergap.building import Model
 from papergap.lab import Figures, Lab
 from papergap.measure.leak import later_rows_effect
+from papergap.measure.tools import SIDES
 from papergap.swapping import swap
 from papergap.training.baselines import Rule, last_value, window_mean
 from papergap.training.scores import Score, forecasts, forecasts_by, score

@@ -5,10 +5,11 @@ import math
 import torch
 
 from faithful.stages import recording
-from papergap.audits.stemgnn.probes.common import SIDES, flat, fresh, graph_stage, noise_batch
+from papergap.audits.stemgnn.probes.common import flat, fresh, graph_stage, noise_batch
 from papergap.building import Model, live_parameters, unread_weights
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import gradient
+from papergap.measure.tools import SIDES
 
 ECG_SERIES = 140
 PEMS03_SERIES = 358  # the paper's largest graph

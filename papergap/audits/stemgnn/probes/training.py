@@ -7,10 +7,11 @@ import torch
 
 from faithful.recipe.steps import Batch, mean_square
 from faithful.streams import seed_dropout
-from papergap.audits.stemgnn.probes.common import SIDES, cosine, flat, fresh, noise_batch, ratio, released
+from papergap.audits.stemgnn.probes.common import flat, fresh, noise_batch, released
 from papergap.building import Model, State
 from papergap.lab import Figures, Lab
 from papergap.measure.distance import gradient, relative_change
+from papergap.measure.tools import SIDES, cosine, epoch_rates, ratio
 from papergap.swapping import swap
 from papergap.training.loop import Stepper
 from papergap.training.scores import predict
@@ -89,8 +90,7 @@ def _first_step(*swaps: str) -> float:
 
 
 def _rates(side: str, *swaps: str) -> list[float]:
-    recipe = released(side, *swaps).recipe
-    return [recipe.learning_rate * recipe.schedule(epoch) for epoch in range(recipe.epochs)]
+    return epoch_rates(released(side, *swaps).recipe)
 
 
 def learning_rate(lab: Lab) -> Figures:
