@@ -1,5 +1,8 @@
 """What several test files share."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import torch
 from click.testing import CliRunner
@@ -8,8 +11,12 @@ from papergap import calendar_features
 from papergap.catalogue.audit import audits
 from papergap.cli import main
 
-TIMES = np.datetime64("2024-02-27T05:00") + np.arange(500) * 405  # minutes apart, so that every field varies
+TIMES = np.datetime64("2024-02-27T05:00") + np.arange(500) * np.timedelta64(405, "m")  # so that every field varies
 RECORDS = [(audit.name, record) for audit in audits().values() for record in audit.records.values()]
+
+
+with Path(__file__).with_name("commissioned.tsv").open() as file:
+    COMMISSIONED = list(csv.DictReader(file, delimiter="\t"))  # the first catalogue, for which the traces were recorded
 
 
 def name_of(model, record):

@@ -1,6 +1,5 @@
 """No record is incomplete, and no difference between the two designs lacks a record."""
 
-import csv
 import re
 from pathlib import Path
 
@@ -8,15 +7,14 @@ import pytest
 
 from papergap.catalogue.audit import audits
 from papergap.testing import record_faults, unrecorded_slots
-from tests.support import RECORDS, name_of
+from tests.support import COMMISSIONED, RECORDS, name_of
 
 TESTS = Path(__file__).parent
 every_record = pytest.mark.parametrize("model, record", RECORDS, ids=[name_of(*each) for each in RECORDS])
 
 
 def test_every_commissioned_id_stays():
-    with (TESTS / "commissioned.tsv").open() as file:
-        wanted = {(row["model"], row["id"], row["in_notes"] == "yes") for row in csv.DictReader(file, delimiter="\t")}
+    wanted = {(row["model"], row["id"], row["in_notes"] == "yes") for row in COMMISSIONED}
     assert len(wanted) == 205
     assert wanted - {(model, record.id, record.in_notes) for model, record in RECORDS} == set()
 

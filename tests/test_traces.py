@@ -10,7 +10,7 @@ from papergap.building import all_weights, upstream_side
 from papergap.measure.distance import gradient
 from papergap.training.loop import Stepper
 from reference import recorded
-from tests.support import gap
+from tests.support import COMMISSIONED, gap
 
 TOLERANCE = 1e-4
 CASES = [(m, case) for m in ("fouriergnn", "msgnet", "msgnet-tutorial", "stemgnn") for case in recorded.cases(m)]
@@ -101,9 +101,8 @@ def test_msgnets_schedule_gives_the_recorded_rates():
 def swapped_in(audit, key):
     if key.startswith("swap/") or "+" in key:
         return key.partition("/")[2].split("+")
-    same_weights = [
-        r.id for r in audit.records.values() if r.swap and r.swap.kind == "same-weights" and not r.swap.variant
-    ]
+    recorded = [audit.record(row["id"]) for row in COMMISSIONED if row["model"] == audit.name]
+    same_weights = [r.id for r in recorded if r.swap and r.swap.kind == "same-weights" and not r.swap.variant]
     return same_weights + (["node-channels", "time-mixing-readout"] if key == "combo/paper" else [])
 
 

@@ -20,7 +20,7 @@ def compose(*parts: np.ndarray) -> np.ndarray:
     )
     year, month, day, *clock = (np.where(valid, part, 1).astype(int) for part in parts)
     months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + day - 1
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     seconds = sum(part * size for part, size in zip(clock, (3600, 60, 1), strict=False))
     times = days + np.asarray(seconds).astype("timedelta64[s]")
     return np.where(valid & (days.astype("datetime64[M]") == months), times, NOT_A_TIME)

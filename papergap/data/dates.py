@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from papergap.data.database import Database, literal
+from papergap.data.date_numbers import NOT_A_TIME
 from papergap.data.options import DATE_ORDERS
 from papergap.data.sheet import Sheet
 from papergap.errors import InputError
@@ -73,7 +74,7 @@ def _read(database: Database, order: str, has_day: bool) -> np.ndarray:
             WHEN hour <= 24 AND minute < 60 AND second < 61 THEN round(1e6 * (second + 60 * minute + 3600 *
                 CASE half WHEN 'am' THEN hour % 12 WHEN 'pm' THEN hour % 12 + 12 ELSE hour END)) END::BIGINT)
         FROM moments""")
-    return np.ma.filled(moments.astype("datetime64[us]"), np.datetime64("NaT"))
+    return np.ma.filled(moments.astype("datetime64[us]"), NOT_A_TIME)
 
 
 def _day_cases(order: str) -> str:

@@ -23,7 +23,7 @@ from papergap.upstream import from_upstream
 # Fresh weights are so small that many parts are nearly linear, and faults hide.
 GAIN = 1.2  # a matrix's deviation, times the root of its inputs
 VECTOR_DEVIATION = 0.3
-FIRST_TIME, MINUTES_APART = np.datetime64("2024-02-27T05:00"), 405  # so that every calendar field varies
+FIRST_TIME, TIME_STEP = np.datetime64("2024-02-27T05:00"), np.timedelta64(405, "m")  # every calendar field varies
 
 
 def questions(target: Target, fixed: Mapping[str, Any], seed: int) -> list[Trace]:
@@ -66,7 +66,7 @@ def _windows(blueprint: Blueprint, probe: Probe, random: np.random.Generator) ->
     rows = random.normal(size=(probe.windows, window + horizon, series)) + random.normal(0, 0.5, series)
     rows[..., 0] *= probe.first_series
     x, y = np.split(probe.signal * rows, [window], 1)
-    times = FIRST_TIME + MINUTES_APART * np.arange(probe.windows * window).reshape(-1, window)
+    times = FIRST_TIME + TIME_STEP * np.arange(probe.windows * window).reshape(-1, window)
     marks = calendar_features(design.build(0), times) if probe.marks else None
     return {"x": x, "y": y} | ({} if marks is None else {"x_mark": marks.numpy()})
 

@@ -66,6 +66,8 @@ def problem_lines(problems: list[Json], quote: Quote = printable) -> list[str]:
     for problem in {problem["kind"]: problem for problem in reversed(problems)}.values():
         probes = ", ".join(str(other["probe"]) for other in problems if other["kind"] == problem["kind"])
         lines.append(f"{f'On {probes}' if problem['probe'] else 'On import'}: {problem['message']}")
+        if "__init__()" in problem["message"]:
+            lines.append("The class must take the authors' arguments. Subclass it with a constructor that does.")
         if arguments := problem["arguments"]:
             lines.append(f"Arguments of {problem['probe']}: " + ", ".join(f"{k}={v!r}" for k, v in arguments.items()))
         if keys := problem["keys"]:

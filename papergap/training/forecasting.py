@@ -70,9 +70,9 @@ def later_times(times: np.ndarray, count: int) -> np.ndarray:
     """At the usual step of the latest rows: calendar months, working days, or else a fixed span."""
     recent, ahead = times[-200:], np.arange(1, count + 1)
     days, months = recent.astype("datetime64[D]"), recent.astype("datetime64[M]")
-    for offsets, shift in ((recent - months, 0), (recent - (months + 1), 1)):  # from a month's start, or its end
-        if (offsets == offsets[-1]).all():
-            return months[-1] + shift + ahead * _usual(np.diff(months)) + offsets[-1]
+    for anchors in (months, months + np.timedelta64(1, "M")):  # a month's start, or its end
+        if ((offsets := recent - anchors) == offsets[-1]).all():
+            return anchors[-1] + ahead * _usual(np.diff(months)) + offsets[-1]
     step = _usual(np.diff(recent))
     if step == np.timedelta64(1, "D") and len(recent) > 7 and np.is_busday(days).all():
         return np.busday_offset(days[-1], ahead) + (recent[-1] - days[-1])

@@ -51,9 +51,9 @@ def sharpness(adjacencies: Tensor) -> float:
 
 def steps_reached(model: Model, step: int, stage: str) -> int:
     """How many steps of a stage move with one step of the embedding, which a time stamp changes alone."""
-    times = np.datetime64("2024-01-01T00") + np.arange(WINDOW)[None]
+    times = np.datetime64("2024-01-01T00") + np.arange(WINDOW, dtype="timedelta64[h]")[None]
     altered = times.copy()
-    altered[:, step] += 1
+    altered[:, step] += np.timedelta64(1, "h")
     x = noise(1, WINDOW, SERIES)
     before, after = (tools.stages_of(model, x, calendar_features(model, each))[stage] for each in (times, altered))
     return moved(after, before, axis=1)
