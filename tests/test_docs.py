@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from papergap.report.pages import study_in
+from papergap.report.speed_page import SPEED
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -32,3 +33,12 @@ def test_the_readme_has_the_answers_of_the_study(request):
     if request.config.getoption("--snapshot-update"):
         (ROOT / "README.md").write_text(before + start + (written := answers) + end + after, "utf-8")
     assert written == answers, "run `./run test tests/test_docs.py --snapshot-update`"
+
+
+@pytest.mark.parametrize("task, compiled", [("step", False), ("inference", False), ("step", True)])
+def test_the_readme_has_the_measured_speed_ups(task, compiled):
+    runs = SPEED.read(ROOT / "reports")["benchmarks"]
+    released = [run for label, run in runs.items() if "the authors' code" in label and "today's torch" not in label]
+    rows = [row for run in released if ("compile_seconds" in run) == compiled for row in run["timings"]]
+    ratios = [row["speed_up"]["value"] for row in rows if row["task"] == task]
+    assert f"{min(ratios):.1f} to {max(ratios):.1f} times" in (ROOT / "README.md").read_text("utf-8")

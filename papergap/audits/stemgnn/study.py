@@ -5,7 +5,13 @@ from papergap.audits.stemgnn.probes.published import ERRORS
 from papergap.study.facts import Facts, Published
 
 _UNIT = "The paper names no unit; min-max units are our inference."
-_SPLIT = "The release cannot run on 110 days, so both ends take the paper's split. MAPE leaves out zero targets."
+_SPLIT = (
+    "The release cannot run on 110 days, so both ends take the paper's split. **This setting is a weak test of either "
+    "end.** An epoch is one step, too few for our paper's end to recover from the jump of its loss in the first steps, "
+    "and rolling multiplies its error. The test days lie far above the training days. MAPE leaves out zero targets, "
+    "and a few very small counts of this rebuilt file dominate it, so even the baselines are far from the published "
+    "figure; the authors' file is not known."
+)
 
 FACTS = Facts(
     published={
