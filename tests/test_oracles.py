@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from reference import fouriergnn, msgnet, recorded, stemgnn
+from tests.support import gap
 
 # FourierGNN's results were computed in float64 and rounded once to float32.
 STORED_IN_FLOAT32 = 2.0**-24
@@ -12,11 +13,6 @@ FLOAT64 = 1e-14
 EIGENBASIS = 1e-11
 
 STAMPS = "enc_embedding.temporal_embedding"
-
-
-def gap(actual, expected):
-    assert np.shape(actual) == np.shape(expected)
-    return np.abs(actual - expected).max() / np.abs(expected).max()
 
 
 def in_float64(arrays):

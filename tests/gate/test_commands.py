@@ -7,11 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from papergap.cli import main
 from papergap.report.ports_page import PORTS
 from tests.ports import plain_fouriergnn
+from tests.support import papergap_
 
 ROOT = Path(__file__).parents[2]
 TRACE = Path(__file__).parent / "samples" / "fouriergnn-odd.npz"
@@ -32,26 +31,24 @@ class Model(port("relu-head")):
 """
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
 def test_research_code_is_recorded_checked_and_reported(tmp_path, monkeypatch):
     for folder in ("layers", "models"):
         (tmp_path / folder).mkdir()
     shutil.copy(plain_fouriergnn.__file__, tmp_path / "layers" / "plain.py")
     (tmp_path / "models" / "fgn.py").write_text(RESEARCH_CODE)
-    assert run("record", "fouriergnn", f"{tmp_path}/models/fgn.py:Model", "--out", tmp_path / "traces").exit_code == 0
+    papergap_("record", "fouriergnn", f"{tmp_path}/models/fgn.py:Model", "--out", tmp_path / "traces")
     assert "layers" not in sys.modules
 
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
-    result = run("check", "fouriergnn", tmp_path / "traces", "--json", "--save", tmp_path, "--label", "a|b")
+    result = papergap_(
+        "check", "fouriergnn", tmp_path / "traces", "--json", "--save", tmp_path, "--label", "a|b", status=1
+    )
     verdict = json.loads(result.stdout)
-    assert (result.exit_code, verdict["passed"], verdict["explained_by"]) == (1, False, ["relu-head"])
+    assert (verdict["passed"], verdict["explained_by"]) == (False, ["relu-head"])
     assert "Your head uses ReLU" in (tmp_path / "summary").read_text()
 
-    result = run("check", "fouriergnn", TRACE, "--markdown", "--save", tmp_path)
-    assert (result.exit_code, result.stdout[:10]) == (0, "### Passed")
+    result = papergap_("check", "fouriergnn", TRACE, "--markdown", "--save", tmp_path)
+    assert result.stdout.startswith("### Passed")
     page = (tmp_path / "ports.md").read_text()
     assert "| a&#124;b |" in page
     assert "| fouriergnn-odd.npz |" in page
@@ -59,8 +56,8 @@ def test_research_code_is_recorded_checked_and_reported(tmp_path, monkeypatch):
 
 def test_a_class_by_its_module(monkeypatch):
     monkeypatch.chdir(ROOT)
-    result = run("check", "fouriergnn", "tests.ports.plain_fouriergnn:Correct")
-    assert (result.exit_code, result.stdout[:6]) == (0, "PASSED")
+    result = papergap_("check", "fouriergnn", "tests.ports.plain_fouriergnn:Correct")
+    assert result.stdout.startswith("PASSED")
     assert "margin" in result.stdout
 
 
@@ -70,8 +67,14 @@ def test_a_class_by_its_module(monkeypatch):
 )
 def test_a_file_that_cannot_be_imported_gets_a_verdict(tmp_path, source, timeout, outcome):
     (tmp_path / "port.py").write_text(source)
-    result = run("check", "fouriergnn", f"{tmp_path}/port.py:Model", "--json", "--timeout", timeout)
-    assert (result.exit_code, json.loads(result.stdout)["outcome"]) == (1, outcome)
+    result = papergap_("check", "fouriergnn", f"{tmp_path}/port.py:Model", "--json", "--timeout", timeout, status=1)
+    assert json.loads(result.stdout)["outcome"] == outcome
+
+
+def test_a_class_with_another_constructor_is_told_what_to_take(tmp_path):
+    (tmp_path / "port.py").write_text("import torch\nclass Model(torch.nn.Module):\n    def __init__(self, n): pass")
+    text = papergap_("check", "fouriergnn", f"{tmp_path}/port.py:Model", status=1).stdout
+    assert "must take the authors' arguments" in text and "pre_length=" in text
 
 
 @pytest.mark.parametrize(
@@ -87,8 +90,8 @@ def test_a_file_that_cannot_be_imported_gets_a_verdict(tmp_path, source, timeout
     ],
 )
 def test_bad_input_gets_one_line(arguments, words):
-    result = run("check", *arguments)
-    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    result = papergap_("check", *arguments, status=2)
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
     assert words in result.stderr
 
 
