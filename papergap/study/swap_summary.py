@@ -11,13 +11,14 @@ from papergap.report.text import number
 from papergap.study.arm import ENDS, Arm
 from papergap.study.design import PLANTED, Cell, Experiment, Pair
 from papergap.study.facts import facts_of
-from papergap.study.statistics import Effect, judge, log_ratio
+from papergap.study.statistics import FAILED_RATIO, Effect, judge, log_ratio
 from papergap.study.store import Row
 from papergap.study.tuning import geometric_mean
 
 END_NAMES = {"paper": "paper's", "official": "official"}
 # An end that cannot beat these on validation rows has not learned, and a swap on it says little.
 TRIVIAL = ("last value", "window mean")
+ON_REPEATING = {"yes": "robust", "no, it flips": "flips when repeated", "not shown": "not shown to be robust"}
 
 
 def ratio_text(effect: Effect) -> str:
@@ -93,7 +94,10 @@ class Summary(Experiment):
             return self.skipped[id, end][0] + " (not run)"
         pair = self.swaps([id])[id, end]
         diverged = sum(bool(row.diverged) for arm in pair for row in self.rows(arm, self.plan.seeds))
-        return effect_text(self.main_effects[id, end]) + (f"; {diverged} of its runs diverged" if diverged else "")
+        far = sum(abs(each) > math.log(FAILED_RATIO) for each in self.log_ratios(pair, self.plan.seeds).values())
+        remarks = {"of its runs diverged": diverged, f"of its pairs had a factor beyond {FAILED_RATIO:.0f}": far}
+        counted = (f"{count} {words}" for words, count in remarks.items() if count)
+        return "; ".join([effect_text(self.main_effects[id, end]), *counted])
 
     @property
     def listed(self) -> list[str]:
@@ -123,13 +127,15 @@ class Summary(Experiment):
         return dict(zip(table, judge(list(table.values()), self.plan.margin), strict=True))
 
     @property
-    def largest(self) -> list[tuple[str, str, Effect]]:
-        """The discrepancies with a verdict of better or worse, each at the end where its effect is larger."""
-        found: dict[str, tuple[str, str, Effect]] = {}
+    def largest(self) -> dict[str, str]:
+        """In words, each discrepancy that is better or worse, at the end where its effect is larger."""
+        found: dict[str, dict[str, str]] = {}  # by id and by verdict, so the other end is named if it is opposite
         for (id, end), effect in sorted(self.main_effects.items(), key=lambda item: -item[1].size):
             if effect.differs:
-                found.setdefault(id, (id, end, effect))
-        return list(found.values())
+                again = ON_REPEATING.get(self.repeated.get((id, end), {}).get("robust", ""), "not repeated")
+                text = f"{effect.label}, {number(effect.ratio)}× at the {END_NAMES[end]} end ({again})"
+                found.setdefault(id, {}).setdefault(effect.verdict, text)
+        return {id: ", but ".join(texts.values()) for id, texts in found.items()}
 
     @functools.cached_property
     def repeated(self) -> dict[Cell, dict[str, Any]]:

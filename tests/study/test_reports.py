@@ -80,7 +80,28 @@ def test_a_complete_study_answers_every_question(complete):
     row = next(line for line in found["index.md"].splitlines() if line.startswith("| [FourierGNN]")).split("|")
     assert "rebuilt copy" in row[2] and "yes: MAE 0.052 against 0.052" in row[2] and "no: MAE 0.06" in row[3]
     assert row[5].index("no-zero-grad") < row[5].index("softshrink")
+    assert "1.3× at the" in row[5] and "(robust)<br>" in row[5] and "official end (flips when repeated)" in row[5]
     assert "MAPE 2×" in complete.verdicts("fouriergnn")["mape-cap"]
+
+
+def rescaled(report, factor):
+    """FourierGNN's summary, with each error multiplied by `factor(row)`."""
+    store = Store(Path("absent"))
+    store.rows = {name: replace(row, mae=row.mae * factor(row)) for name, row in report.store.rows.items()}
+    return Summary(report.plan, store, "fouriergnn")
+
+
+def test_the_headline_names_an_end_that_says_the_opposite(complete):
+    assert "but" not in complete.summaries["fouriergnn"].largest["no-zero-grad"]
+    summary = rescaled(complete, lambda row: 1.1 if (row.base, row.swapped) == ("paper", "softshrink") else 1)
+    first, second = summary.largest["softshrink"].split(", but ")
+    assert first.startswith("better") and second.startswith("worse") and "paper's end" in second
+
+
+def test_a_verdict_counts_the_pairs_that_blew_up(complete):
+    summary = rescaled(complete, lambda row: 50 if row.swapped == "half-spectrum" and row.seed < 2 else 1)
+    assert summary.verdict("half-spectrum", "paper").endswith("; 2 of its pairs had a factor beyond 10")
+    assert ";" not in summary.verdict("softshrink", "paper")
 
 
 def test_the_answer_names_the_better_side(complete):
