@@ -157,6 +157,13 @@ class Summary(Experiment):
         arms |= {arm.base: arm for arm in self.baselines(again.data)}
         return {name: [row.mae for row in rows] for name, arm in arms.items() if (rows := self.rows(arm, again.seeds))}
 
+    @property
+    def weak_on_second_data(self) -> list[str]:
+        """The ends whose mean error there is no lower than a trivial forecast's."""
+        means = {name: fmean(errors) for name, errors in self.on_second_data().items()}
+        trivial = min(means.get(name, math.inf) for name in TRIVIAL)
+        return [name for end in ENDS if means.get(name := f"{END_NAMES[end]} end", 0) >= trivial]
+
     @functools.cached_property
     def ablated(self) -> dict[Cell, Effect]:
         return self._judged(self.ablations(), self.plan.ablations.seeds) if self.plan.ablations else {}

@@ -104,6 +104,12 @@ def test_a_verdict_counts_the_pairs_that_blew_up(complete):
     assert ";" not in summary.verdict("softshrink", "paper")
 
 
+def test_an_end_that_loses_to_a_trivial_forecast_on_the_second_data_is_named(complete):
+    factors = {"paper": 0.1, "official": 10}
+    summary = rescaled(complete, lambda row: factors.get(row.base, 1) if row.data.startswith("etth1") else 1)
+    assert summary.weak_on_second_data == ["official end"]
+
+
 def test_the_answer_names_the_better_side(complete):
     assert sentence(complete.summaries["fouriergnn"]).startswith("Use the paper's side")
 
