@@ -80,7 +80,8 @@ def _run(
     from papergap.data.reading import read_table
     from papergap.speed import benchmark
     from papergap.speed.rival import rival
-    from papergap.training.job import compiling, prepare
+    from papergap.training.compiling import compiling
+    from papergap.training.job import prepare
     from papergap.training.splits import split
 
     rows = max(2400, 12 * (sizes.get("window", 0) + sizes.get("horizon", 0)), 4 * batch_size)

@@ -82,7 +82,8 @@ def train(
         find(model).record(id)
     table = _read(data, reading)
 
-    from papergap.training.job import compiling, prepare, train_into
+    from papergap.training.compiling import compiling
+    from papergap.training.job import prepare, train_into
 
     options = sizes | {name: value for name, value in recipe.items() if value is not None}
     built = prepare(model, table, side, swaps, preset, graph, seed, device, **options)

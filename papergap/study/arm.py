@@ -64,6 +64,7 @@ class Arm:
     graph: str = ""  # in place of the learned one: a key of `recovery.GRAPHS`
     measure: str = ""  # beside the two scores: "validation", "published" or "recovery"
     unit: str = ""  # of the published figure: a key of `rescoring.UNITS`
+    compile: bool = False  # it changes the rounding, so it belongs to the run's key
 
     @functools.cached_property
     def text(self) -> str:

@@ -55,6 +55,7 @@ class PaperSetting:
     sizes: dict[str, Any] = field(default_factory=dict)
     shared: dict[str, Literal["paper", "official"]] = field(default_factory=dict)
     seeds: int = 3
+    compile: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

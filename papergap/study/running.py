@@ -1,5 +1,6 @@
 """One run, from an arm, a seed and a table to its scores. It reads and writes no file."""
 
+import contextlib
 import functools
 import time
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from papergap.data.table import Table
 from papergap.study import recovery, rescoring
 from papergap.study.arm import Arm
 from papergap.training.baselines import BASELINES
+from papergap.training.compiling import compiling
 from papergap.training.fitting import refuse_if_out_of_memory
 from papergap.training.loop import Run
 from papergap.training.scores import Forecasts, forecasts, forecasts_by, own_score, score
@@ -33,7 +35,8 @@ def new_model(arm: Arm, table: Table, seed: int) -> Model:
 
 def run_once(arm: Arm, seed: int, table: Table) -> Outcome:
     start, model = time.process_time(), new_model(arm, table, seed)
-    outcome = (_trained if arm.trains else _baseline)(arm, model, table)
+    with compiling(model) if arm.compile else contextlib.nullcontext():
+        outcome = (_trained if arm.trains else _baseline)(arm, model, table)
     return outcome | {"seconds": round(time.process_time() - start, 2)}
 
 

@@ -27,7 +27,8 @@ class Task(NamedTuple):
 def paper_arms(setting: PaperSetting) -> dict[str, Arm]:
     """By end and by baseline."""
     arm = Arm(setting.model, setting.data, "", preset=setting.preset, shared=dict(setting.shared), sizes=setting.sizes)
-    return {base: replace(arm, base=base, measure="published", unit=setting.unit) for base in (*ENDS, *BASELINES)}
+    arm = replace(arm, measure="published", unit=setting.unit)
+    return {base: replace(arm, base=base, compile=setting.compile and base in ENDS) for base in (*ENDS, *BASELINES)}
 
 
 def tasks(plan: Plan, store: Store) -> list[Task]:

@@ -1,8 +1,7 @@
 """One training run from start to files: what `papergap train` does."""
 
-import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -34,20 +33,6 @@ def on_device(model: Model, device: str) -> Model:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"the device {device!r} cannot be used: {str(error).splitlines()[0][:120]}") from None
     return model.to(device)
-
-
-@contextlib.contextmanager
-def compiling(model: Model) -> Iterator[None]:
-    """Compile a model that says what of it gains. torch does so at the first pass, which must run inside."""
-    from torch._dynamo.exc import BackendCompilerFailed
-
-    if type(model).compile is torch.nn.Module.compile:
-        raise InputError(f"{model.blueprint.audit.title} has nothing that --compile would fuse; leave it out")
-    model.compile()
-    try:
-        yield
-    except BackendCompilerFailed as error:
-        raise InputError(f"--compile failed, and is not needed: {str(error).splitlines()[0][:200]}") from None
 
 
 def prepare(

@@ -63,4 +63,4 @@ def test_compiling_without_a_compiler_names_the_cause(tmp_path):
 
 
 def test_a_model_with_nothing_to_fuse_refuses():
-    assert "nothing that --compile would fuse" in papergap_("bench", "stemgnn", "--compile", status=2).stderr
+    assert "nothing that compiling would fuse" in papergap_("bench", "stemgnn", "--compile", status=2).stderr
