@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from faithful.fouriergnn.model import FourierGNN
 from official_port.fouriergnn import official
 from papergap.catalogue.audit import find
 from papergap.study import cluster
@@ -191,3 +192,17 @@ def test_nothing_of_anothers_is_overwritten(fresh):
 def test_a_missing_extra_gets_one_line(fresh, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert papergap_("study", fresh, status=2).stderr.count(".[study]") == 1
+
+
+def test_a_compiled_setting_compiles_its_two_ends_and_is_stored_apart(fresh, table_in, monkeypatch):
+    compiled = []
+    monkeypatch.setattr(FourierGNN, "compile", lambda model: compiled.append(model.blueprint.side))
+    with (fresh / "plan.toml").open("a") as plan:
+        plan.write('[[papers]]\nmodel = "fouriergnn"\nname = "small"\ndata = "series.csv"\nunit = "own"\nseeds = 1\n')
+        plan.write("sizes = { window = 8, horizon = 2, width = 4, hidden = 8, epochs = 1 }\ncompile = false\n")
+    study_(fresh, "--part", "papers")
+    assert (compiled, len(table_in(fresh))) == ([], 4 + 2)
+    edit(fresh / "plan.toml", "compile = false", "compile = true")
+    study_(fresh, "--part", "papers")
+    assert (sorted(compiled), len(table_in(fresh))) == (["official", "paper"], 4 + 2 + 2)
+    assert "ran through `torch.compile`" in (fresh / "fouriergnn.md").read_text()
