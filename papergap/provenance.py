@@ -39,3 +39,9 @@ def machine() -> dict[str, Any]:
         "torch": version("torch"),
         "papergap": version("papergap"),
     }
+
+
+def gpu_name(device: str) -> str:
+    import torch  # slow to import, and reading a table needs none
+
+    return torch.cuda.get_device_name(device) if device.startswith("cuda") else device

@@ -39,6 +39,11 @@ def figures():
     return _figures
 
 
+@pytest.fixture(params=["cpu", *["cuda"] * torch.cuda.is_available()])
+def device(request):
+    return request.param
+
+
 @pytest.fixture
 def snapshot(snapshot):
     return snapshot.use_extension(Figures)

@@ -7,12 +7,18 @@ import numpy as np
 import torch
 from click.testing import CliRunner
 
-from papergap import calendar_features
-from papergap.catalogue.audit import audits
+from papergap import build, calendar_features
+from papergap.catalogue.audit import audits, find
 from papergap.cli import main
 
 TIMES = np.datetime64("2024-02-27T05:00") + np.arange(500) * np.timedelta64(405, "m")  # so that every field varies
 RECORDS = [(audit.name, record) for audit in audits().values() for record in audit.records.values()]
+# Sizes at which every part shows: periods that do not divide the window, two layers, dropout other than 0.1.
+TELLING_SIZES = {
+    "fouriergnn": {"window": 9, "width": 6, "hidden": 12},
+    "stemgnn": {"window": 7},
+    "msgnet": {"window": 17, "width": 8, "heads": 2, "layers": 2, "mixed_channels": 4, "dropout": 0.3},
+}
 
 
 with Path(__file__).with_name("commissioned.tsv").open() as file:
@@ -31,7 +37,7 @@ def papergap_(*arguments, status=0):
 
 def gap(actual, expected, floor=0.0):
     """The largest difference, over the largest expected value or `floor`."""
-    actual, expected = (np.asarray(a.detach() if isinstance(a, torch.Tensor) else a) for a in (actual, expected))
+    actual, expected = (np.asarray(a.detach().cpu() if isinstance(a, torch.Tensor) else a) for a in (actual, expected))
     assert actual.shape == expected.shape
     return np.abs(actual - expected).max() / max(np.abs(expected).max(), floor, 1e-300)
 
@@ -47,6 +53,12 @@ def enlarged(model, seed=0):
         fan_in = max(weight.shape[1:].numel(), 4) ** 0.5 if weight.ndim == 2 else max(weight.shape[-1], 4) ** 0.5
         weight.data = noise(*weight.shape, seed=[seed, index]) * 1.2 / fan_in + ("norm.weight" in name)
     return model
+
+
+def telling(model, side):
+    """An enlarged model of 5 series and 3 steps ahead, on which every swap shows."""
+    levelling = find(model).binding.levelling.get(side, ())
+    return enlarged(build(model, side, swaps=levelling, series=5, horizon=3, seed=0, **TELLING_SIZES[model]))
 
 
 def inputs_for(model, windows=3, seed=0):

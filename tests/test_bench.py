@@ -27,6 +27,10 @@ def test_nothing_is_timed_if_the_forecasts_differ():
     assert "the forecasts differ" in papergap_("bench", "fouriergnn", *SMALL, *against, status=1).stderr
 
 
+def test_growth_is_not_run_on_the_cpu_in_place_of_a_gpu():
+    assert "leave --device out" in papergap_("bench", "fouriergnn", "--growth", "--device=cuda", status=2).stderr
+
+
 def test_growth_fits_the_exponent_of_memory(monkeypatch):
     monkeypatch.setattr(growth, "AXES", {"series": (32, 64, 128)})
     rows = growth_table({"points": list(growth.growth("fouriergnn"))})["series"]["rows"]

@@ -9,22 +9,15 @@ import papergap
 from faithful.recipe.steps import IN_ORDER
 from papergap.blueprint import OTHER_SIDE, Blueprint
 from papergap.building import live_parameters
-from papergap.catalogue.audit import find
 from papergap.measure.output import Comparison
 from papergap.report.entry import verdict
 from papergap.report.text import percent
 from papergap.training.calendar import calendar_features
 from papergap.training.windows import Windows
-from tests.support import RECORDS, TIMES, enlarged, name_of, noise
+from tests.support import RECORDS, TIMES, name_of, noise, telling
 
 pytestmark = pytest.mark.discrepancy
 
-# Sizes at which every part shows: periods that do not divide the window, two layers, dropout other than 0.1.
-SIZES = {
-    "fouriergnn": {"window": 9, "width": 6, "hidden": 12},
-    "stemgnn": {"window": 7},
-    "msgnet": {"window": 17, "width": 8, "heads": 2, "layers": 2, "mixed_channels": 4, "dropout": 0.3},
-}
 ROUNDING = {"forecast": 1e-7, "gradient": 1e-7}
 UNMOVED = ("neutral", "weights do not carry over")
 
@@ -36,9 +29,8 @@ def records(wanted):
 
 @functools.cache
 def comparison(model, side, *swaps):
-    levelling = find(model).binding.levelling.get(side, ())
-    built = enlarged(papergap.build(model, side, swaps=levelling, series=5, horizon=3, seed=0, **SIZES[model]))
-    built, rows, window = papergap.swap(built, *swaps), noise(64, 5), SIZES[model]["window"]
+    built, rows = papergap.swap(telling(model, side), *swaps), noise(64, 5)
+    window = built.design.sizes.window
     windows = Windows(rows, rows, calendar_features(built, TIMES[:64]), window, 3, range(window, 60, 10))
     return Comparison(built, windows.batch(windows.groups(IN_ORDER, 4)[0]), windows)
 

@@ -9,7 +9,7 @@ import click
 
 from papergap.catalogue.audit import find
 from papergap.cli.data import reading_options
-from papergap.cli.shared import COUNT, FOLDER, compile_option, json_option, size_options
+from papergap.cli.shared import COUNT, FOLDER, compile_option, device_option, json_option, size_options
 from papergap.errors import InputError
 from papergap.files import to_json
 from papergap.report.text import columns, number
@@ -29,10 +29,11 @@ from papergap.report.text import columns, number
 @click.option("--batch-size", type=COUNT, default=32, show_default=True, metavar="N")
 @click.option("--threads", type=COUNT, multiple=True, default=[1, 2], show_default=True, metavar="N")
 @click.option("--repeats", type=click.IntRange(2), default=9, show_default=True, metavar="N")
+@device_option
 @compile_option
 @click.option("--growth", is_flag=True, help="Instead, time both sides from 7 to 2,000 series and 12 to 720 steps.")
 @click.option("--save", type=FOLDER, help="Keep the result in this folder's speed.json, and render speed.md.")
-@click.option("--label", help="The name of the saved result.  [default: the model and --against]")
+@click.option("--label", help="The name of the saved result.  [default: the model, the GPU and --against]")
 @json_option
 @reading_options
 def bench(model: str, growth: bool, save: Path | None, label: str | None, as_json: bool, **options: Any) -> None:
@@ -40,7 +41,9 @@ def bench(model: str, growth: bool, save: Path | None, label: str | None, as_jso
 
     Their forecasts must agree first; if they do not, the exit status is 1. --against runs the code that it names.
     """
-    name = find(model).name
+    name, device = find(model).name, options["device"]
+    if growth and device != "cpu":
+        raise InputError("--growth runs on the CPU alone; leave --device out")
 
     from papergap.provenance import machine
     from papergap.report.speed_page import SPEED, growth_table, save_speed
@@ -51,7 +54,8 @@ def bench(model: str, growth: bool, save: Path | None, label: str | None, as_jso
         SPEED.check_destination(save)
     result = ({"points": list(sizes.growth(name))} if growth else _run(name, **options)) | {"machine": machine()}
     if save:
-        key = name if growth else label or " against ".join(filter(None, [name, Path(options["against"] or "").name]))
+        ours = f"{name} on {result['gpu']}" if "gpu" in result else name
+        key = name if growth else label or " against ".join(filter(None, [ours, Path(options["against"] or "").name]))
         save_speed(save, "growth" if growth else "benchmarks", key, result)
     if as_json:
         click.echo(to_json(result), nl=False)
@@ -73,11 +77,13 @@ def _run(
     batch_size: int,
     threads: tuple[int, ...],
     repeats: int,
+    device: str,
     compiled: bool,
     reading: dict[str, Any],
 ) -> dict[str, Any]:
     from papergap.data.generated import generated_table
     from papergap.data.reading import read_table
+    from papergap.provenance import gpu_name
     from papergap.speed import benchmark
     from papergap.speed.rival import rival
     from papergap.training.compiling import compiling
@@ -89,11 +95,12 @@ def _run(
     if series and series > len(table.names):
         raise InputError(f"{table.source} has only {len(table.names)} series")
     table = dataclasses.replace(table, values=table.values[:, :series], names=table.names[:series])
-    model = prepare(name, table, side, swaps, preset, batch_size=batch_size, **sizes)
+    model = prepare(name, table, side, swaps, preset, device=device, batch_size=batch_size, **sizes)
     training = split(model, table).training
-    batch = training[:: max(1, len(training) // batch_size)][:batch_size].batch()
+    batch = training[:: max(1, len(training) // batch_size)][:batch_size].batch(like=next(model.parameters()))
     described = {"model": name, "side": side, "swapped": swaps, "data": table.source, "sizes": vars(model.design.sizes)}
-    described |= {"periods": benchmark.chosen_periods(model, batch), "operations": benchmark.arithmetic(model, batch)}
+    described["periods"] = benchmark.chosen_periods(model, batch)
+    described |= {"operations": benchmark.arithmetic(model, batch)} if batch.x.is_cpu else {"gpu": gpu_name(device)}
     if compiled:
         with compiling(model):
             described["compile_seconds"] = benchmark.first_passes(model, batch, threads[0])
@@ -119,11 +126,11 @@ def _describe(result: dict[str, Any]) -> str:
         others = [spanned(row["theirs"], 1e3, " ms"), spanned(row["speed_up"], 1, "×")] if compared else []
         rows.append((row["task"], str(row["threads"]), spanned(row["ours"], 1e3, " ms"), *others))
     peaks = ", ".join(f"{who} {number(size / 1e6)} MB" for who, size in result["peak_bytes"].items() if size)
-    sizes = result["sizes"]
+    sizes, place = result["sizes"], f" on {result['gpu']}" if "gpu" in result else ""
     return "\n".join(
         [
-            f"{result['windows']} windows of {sizes['window']} steps and {sizes['series']} series; 95 % intervals."
-            + (f" The forecasts differ by {result['gap']:.1g}." if compared else ""),
+            f"{result['windows']} windows of {sizes['window']} steps and {sizes['series']} series{place}; "
+            "95 % intervals." + (f" The forecasts differ by {result['gap']:.1g}." if compared else ""),
             columns(rows),
             f"Peak memory of loss and gradient: {peaks}",
             *([f"Compilation took {number(result['compile_seconds'])} s."] if "compile_seconds" in result else []),

@@ -12,7 +12,7 @@ import click
 
 from papergap.catalogue.audit import find
 from papergap.cli.data import reading_options
-from papergap.cli.shared import FOLDER, json_option, size_options
+from papergap.cli.shared import FOLDER, device_option, json_option, size_options
 from papergap.errors import InputError
 from papergap.files import check_writable, to_json
 from papergap.report.text import columns, printable
@@ -40,6 +40,7 @@ def cluster_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--model", "models", multiple=True, metavar="MODEL", help="Run this model alone. Repeatable.")
 @click.option("--budget", metavar="TIME", help="Stop after this time, such as 90s, 10m or 1.5h.")
 @cluster_options
+@device_option
 @click.option("--estimate", is_flag=True, help="Say what is left and how long it will take, and run nothing.")
 @click.option("--check", is_flag=True, help="Exit with 1 if a stored run's model has changed. Needs no data.")
 @click.option("--rerun", metavar="KEY", help="Run one row of runs.csv again, and compare the scores.")
@@ -50,6 +51,7 @@ def study(
     budget: str | None,
     workers: int | None,
     scheduler: str | None,
+    device: str,
     estimate: bool,
     check: bool,
     rerun: str | None,
@@ -79,12 +81,12 @@ def study(
         )
         sys.exit(bool(stale))
     elif rerun is not None:
-        same, text = session.rerun(Study(folder), rerun)
+        same, text = session.rerun(Study(folder), rerun, device)
         click.echo(text)
         sys.exit(not same)
     else:
         cluster.require_dask(workers, scheduler)
-        left = len(session.run_and_report(folder, workers, scheduler, deadline, parts, names).missing())
+        left = len(session.run_and_report(folder, workers, scheduler, deadline, parts, names, device).missing())
         click.echo(f"Wrote {folder / 'index.md'}; {left:,} of the chosen runs are left.")
 
 

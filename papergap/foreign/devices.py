@@ -1,4 +1,4 @@
-"""Running code on the CPU that names a CUDA device."""
+"""Running code on the CPU that names a CUDA device, and waiting for a device that really runs it."""
 
 from __future__ import annotations
 
@@ -46,3 +46,9 @@ def kept_on_cpu() -> Any:
             return args[0] if func is torch.Tensor.cuda else _on_cpu(func, args, kwargs or {})
 
     return OnCpu()
+
+
+def wait_for(device: torch.device) -> None:
+    """A GPU works behind the program's back, but gives up a value only when all earlier work is done."""
+    if device.type != "cpu":
+        torch.zeros(1, device=device).item()

@@ -9,11 +9,12 @@ from collections.abc import Callable
 import torch
 
 
-def peak_bytes(job: Callable[[], object]) -> int:
-    """The most that the tensors which a job allocates hold at once."""
+def peak_bytes(job: Callable[[], object], device_type: str = "cpu") -> int:
+    """The most that the tensors which a job allocates on that kind of device hold at once."""
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces each start and stop
     with torch.autograd.profiler.profile(profile_memory=True) as profile:
         job()
     events = [event for event in profile.kineto_results.events() if event.name() == "[memory]"]
     events.sort(key=lambda event: event.start_ns())
-    return max(itertools.accumulate(event.nbytes() for event in events), default=0)
+    sizes = (event.nbytes() for event in events if event.device_type().name.lower() == device_type)
+    return max(itertools.accumulate(sizes), default=0)

@@ -29,7 +29,8 @@ def serve(server: str, folder: Path) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     try:
-        _sibling("devices").keep_on_cpu()
+        if json.loads((folder / "task.json").read_text()).get("device", "cpu") == "cpu":
+            _sibling("devices").keep_on_cpu()
         failure = _sibling("examining").failure
     except ImportError as error:
         answers.write(json.dumps({"kind": "unusable", "error": f"{sys.executable} lacks {error.name}"}) + "\n")

@@ -9,6 +9,7 @@ import numpy as np
 from faithful.recipe.steps import Batch
 from faithful.streams import seed_dropout
 from papergap.building import Model, live_parameters
+from papergap.foreign.devices import wait_for
 from papergap.foreign.memory import peak_bytes
 from papergap.measure.distance import gradient
 from papergap.measure.threads import threads
@@ -45,8 +46,13 @@ def jobs_of(model: Model, batch: Batch) -> dict[str, Job]:
     def step() -> None:
         seed_dropout(model, model.seed)
         stepper.step(batch)
+        wait_for(batch.x.device)
 
-    return {"step": step, "inference": lambda: predict(model, batch)}
+    def inference() -> None:
+        predict(model, batch)
+        wait_for(batch.x.device)
+
+    return {"step": step, "inference": inference}
 
 
 def costs(

@@ -36,7 +36,9 @@ def _quantities(point: dict[str, Any]) -> dict[str, float]:
 def _page(saved: Content) -> str:
     tables = [(find(name), growth_table(each)) for name, each in sorted(saved["growth"].items()) if name in audits()]
     limits = {"windows": growth.WINDOWS, "fixed": growth.FIXED, "most_parameters": growth.MOST_PARAMETERS}
-    return render("speed.md", benchmarks=saved["benchmarks"], growth=tables, **limits)
+    on_gpus = {label: run for label, run in saved["benchmarks"].items() if "gpu" in run}
+    on_cpus = {label: run for label, run in saved["benchmarks"].items() if label not in on_gpus}
+    return render("speed.md", benchmarks=on_cpus, on_gpus=on_gpus, growth=tables, **limits)
 
 
 SPEED = Logbook("speed", 1, {"benchmarks": dict, "growth": dict}, _page)

@@ -25,7 +25,7 @@ Ask = Callable[..., Any]
 
 
 def forecast_gap(model: Model, batch: Batch, ask: Ask) -> float:
-    ours, theirs = predict(model, batch), torch.tensor(ask("forecast"))
+    ours, theirs = predict(model, batch).cpu(), torch.tensor(ask("forecast"))
     return float((ours - theirs).abs().max() / ours.abs().max()) if ours.shape == theirs.shape else float("inf")
 
 
@@ -48,12 +48,13 @@ def benchmark(
                 row["theirs"] = Ratio.of(seconds["theirs", task], np.ones(repeats))._asdict()
                 row["speed_up"] = Ratio.of(seconds["theirs", task], seconds["ours", task])._asdict()
             timings.append(row)
+    peak = peak_bytes(lambda: gradient(model, batch), batch.x.device.type)
     return {
         "windows": len(batch.x),
         "repeats": repeats,
         "parameters": live_parameters(model),
         "timings": timings,
-        "peak_bytes": {"ours": peak_bytes(lambda: gradient(model, batch)), "theirs": ask and ask("peak_bytes")},
+        "peak_bytes": {"ours": peak, "theirs": ask and ask("peak_bytes")},
     }
 
 

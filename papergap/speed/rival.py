@@ -22,10 +22,11 @@ def rival(reference: str, model: Model, batch: Batch, python: str | None = None)
         "arguments": checkpoint.arguments(model.design.sizes),
         "convention": checkpoint.CONVENTION,
         "optimiser": model.design.recipe.optimiser.__name__,
+        "device": str(batch.x.device),
     }
     with worker("held:Held", task, python) as process:
         for file, tensors in (("state", to_upstream(model)), ("batch", batch._asdict())):
-            arrays: dict[str, Any] = {key: t.numpy() for key, t in tensors.items() if t is not None}
+            arrays: dict[str, Any] = {key: t.cpu().numpy() for key, t in tensors.items() if t is not None}
             np.savez(process.folder / file, **arrays)
 
         def ask(*request: Any) -> Any:

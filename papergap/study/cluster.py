@@ -13,10 +13,11 @@ import torch
 from papergap.allocator import keep_freed_memory
 from papergap.data.table import Table
 from papergap.errors import InputError
-from papergap.provenance import machine
+from papergap.provenance import gpu_name, machine
 from papergap.study.arm import Arm
 from papergap.study.fingerprint import Fingerprint, fingerprint_of, same_behaviour
 from papergap.study.running import Outcome, run_once
+from papergap.training.job import require_device
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 20
@@ -30,18 +31,21 @@ _one_run = threading.Lock()
 
 
 class Workers(NamedTuple):
-    submit: Callable[..., Any]  # the arguments of `work` -> a future
+    submit: Callable[..., Any]  # the arguments of `work` but the device -> a future
     size: Callable[[], int]  # of the runs that can go on at once
 
 
-def work(arm: Arm, seed: int, table: Table, expected: Fingerprint) -> Outcome:
+def work(arm: Arm, seed: int, table: Table, expected: Fingerprint, device: str = "cpu") -> Outcome:
     with _one_run:  # the threads of one worker would share torch's generator
         torch.set_num_threads(1)
         keep_freed_memory()
         if not same_behaviour(fingerprint_of(arm.text), expected):
             raise InputError("a worker's model behaves differently from the client's; install one papergap on both")
-        facts = machine()
-        return run_once(arm, seed, table) | {"machine": f"{facts['processor']}; torch {facts['torch']}"}
+        if device != "cpu":  # a GPU's sums otherwise run in any order, and a rerun would differ
+            torch.use_deterministic_algorithms(True)
+        outcome, facts = run_once(arm, seed, table, device), machine()
+        place = facts["processor"] if device == "cpu" else gpu_name(device)
+        return outcome | {"machine": f"{place}; torch {facts['torch']}"}
 
 
 def _here(*arguments: Any) -> Future[Outcome]:
@@ -63,11 +67,13 @@ def require_dask(count: int | None, scheduler: str | None) -> None:
 
 
 @contextlib.contextmanager
-def workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
-    """`count` local workers, one a core if None, or this process alone if 0."""
+def workers(count: int | None, scheduler: str | None, device: str = "cpu") -> Iterator[Workers]:
+    """`count` local workers, one a core if None, or this process alone if 0. All train on `device`."""
     require_dask(count, scheduler)
+    if not scheduler:
+        require_device(device)
     if count == 0:
-        yield Workers(_here, lambda: 1)
+        yield Workers(lambda *arguments: _here(*arguments, device), lambda: 1)
         return
 
     import dask
@@ -91,7 +97,9 @@ def workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
             client = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS if scheduler else 600))
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {scheduler!r}: {str(error).splitlines()[0]}") from None
-        yield Workers(lambda *arguments: client.submit(work, *arguments, pure=False), lambda: len(client.nthreads()))
+        yield Workers(
+            lambda *arguments: client.submit(work, *arguments, device, pure=False), lambda: len(client.nthreads())
+        )
 
 
 def expected_workers(count: int | None, scheduler: str | None) -> int:

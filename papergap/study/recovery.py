@@ -57,7 +57,7 @@ def edge_auc(graph: np.ndarray) -> float:
 
 def of_model(model: Model, splits: Splits) -> dict[str, float]:
     facts, found = facts_of(model.blueprint.model), {}
-    batch = splits.test.thinned(WINDOWS).batch()
+    batch = splits.test.thinned(WINDOWS).batch(like=next(model.parameters()))
     try:
         if facts.graph:
             found["graph"] = edge_auc(facts.graph(model.eval(), batch))

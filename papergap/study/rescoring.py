@@ -66,7 +66,7 @@ def _published(arm: Arm, model: Model, table: Table) -> Recipe:
 def _score_under(recipe: Recipe, model: Model, scaler: Scaler, table: Table) -> Score:
     """The model reads its inputs as it was trained to; windows, targets, unit and metric are the recipe's."""
     splits, fed = split(model, table, recipe), split(model, table, replace(recipe, scaler=lambda rows: scaler))
-    made = forecasts(model, fed.test, recipe.test_batches)
+    made = ((origins, each.cpu()) for origins, each in forecasts(model, fed.test, recipe.test_batches))
     # `Scaler.scale` is the plain map, so that a scaler which clips targets leaves the forecasts whole.
     return score(((origins, Scaler.scale(splits.scaler, scaler.restore(each))) for origins, each in made), splits)
 

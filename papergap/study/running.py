@@ -15,6 +15,7 @@ from papergap.study.arm import Arm
 from papergap.training.baselines import BASELINES
 from papergap.training.compiling import compiling
 from papergap.training.fitting import refuse_if_out_of_memory
+from papergap.training.job import on_device
 from papergap.training.loop import Run
 from papergap.training.scores import Forecasts, forecasts, forecasts_by, own_score, score
 from papergap.training.splits import Splits, split
@@ -33,8 +34,8 @@ def new_model(arm: Arm, table: Table, seed: int) -> Model:
     return model
 
 
-def run_once(arm: Arm, seed: int, table: Table) -> Outcome:
-    start, model = time.process_time(), new_model(arm, table, seed)
+def run_once(arm: Arm, seed: int, table: Table, device: str = "cpu") -> Outcome:
+    start, model = time.process_time(), on_device(new_model(arm, table, seed), device)
     with compiling(model) if arm.compile else contextlib.nullcontext():
         outcome = (_trained if arm.trains else _baseline)(arm, model, table)
     return outcome | {"seconds": round(time.process_time() - start, 2)}

@@ -55,7 +55,7 @@ def _termination_interrupts() -> Iterator[None]:
             signal.signal(each, handler)
 
 
-def _sit(study: Study, count: int | None, scheduler: str | None, deadline: float) -> None:
+def _sit(study: Study, count: int | None, scheduler: str | None, device: str, deadline: float) -> None:
     """Run what is missing, until `deadline` on the monotonic clock."""
     if study.store.rows:
         say("Checking the stored runs against today's data and models.")
@@ -66,7 +66,7 @@ def _sit(study: Study, count: int | None, scheduler: str | None, deadline: float
     if not (left := len(study.missing())):
         return
     pause = 1 if sys.stderr.isatty() else LOG_SECONDS
-    with cluster.workers(count, scheduler) as workers:
+    with cluster.workers(count, scheduler, device) as workers:
         if not workers.size():
             say("The scheduler has no worker yet; waiting for one.")
         with tqdm(total=left, unit="run", mininterval=pause, smoothing=0) as bar:
@@ -88,6 +88,7 @@ def run_and_report(
     deadline: float,
     parts: Collection[str] = (),
     models: Collection[str] = (),
+    device: str = "cpu",
 ) -> Study:
     """The reports are written however the sitting ends."""
     check_writable(folder)
@@ -95,20 +96,20 @@ def run_and_report(
         study = Study(folder, parts, models)
         refuse_to_overwrite(folder, study.plan)
         try:
-            _sit(study, count, scheduler, deadline)
+            _sit(study, count, scheduler, device, deadline)
         finally:
             if (folder / RUNS).exists():
                 write_reports(folder)
     return study
 
 
-def rerun(study: Study, key: str) -> tuple[bool, str]:
+def rerun(study: Study, key: str, device: str) -> tuple[bool, str]:
     """Whether a stored row comes out the same in this process, and that in words. Nothing is written."""
     rows = [row for row in study.store.rows.values() if row.key == key]
     if not rows:
         raise InputError(f"no run has the key {key!r}; the keys are in the first column of runs.csv")
     row, arm = rows[0], Arm.from_text(rows[0].arm)
-    with cluster.workers(0, None) as workers:
+    with cluster.workers(0, None, device) as workers:
         now = study.start(workers, arm, row.seed).result()
     same = all(repr(now[name]) == repr(getattr(row, name)) for name in ("mae", "mse"))
     lines = [describe(arm, row.seed), f"stored: MAE {row.mae!r}, MSE {row.mse!r} ({row.machine})"]

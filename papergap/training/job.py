@@ -27,11 +27,15 @@ from papergap.training.yardstick import baseline_scores, leak_free_score, yardst
 FILES = ("scores.json", "test-forecasts.csv", "training.png")
 
 
-def on_device(model: Model, device: str) -> Model:
+def require_device(device: str) -> None:
     try:
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"the device {device!r} cannot be used: {str(error).splitlines()[0][:120]}") from None
+
+
+def on_device(model: Model, device: str) -> Model:
+    require_device(device)
     return model.to(device)
 
 

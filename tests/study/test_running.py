@@ -206,3 +206,8 @@ def test_a_compiled_setting_compiles_its_two_ends_and_is_stored_apart(fresh, tab
     study_(fresh, "--part", "papers")
     assert (sorted(compiled), len(table_in(fresh))) == (["official", "paper"], 4 + 2 + 2)
     assert "ran through `torch.compile`" in (fresh / "fouriergnn.md").read_text()
+
+
+def test_a_device_that_cannot_be_used_starts_no_run(fresh, started):
+    assert "the device 'abacus' cannot be used" in study_(fresh, "--device=abacus", status=2).stderr
+    assert not started

@@ -28,6 +28,6 @@ FACTS = Facts(
     },
     meaningless={"fixed-seed": "Every run here has its own seed; the spread between seeds is what this row is about."},
     ablations=("no-backcast-loss",),
-    graph=lambda model, batch: mean_graph(model, batch.x).numpy(),
+    graph=lambda model, batch: mean_graph(model, batch.x).cpu().numpy(),
     graph_is="the attention matrix W, averaged over windows",
 )
