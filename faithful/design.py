@@ -28,7 +28,7 @@ class Calendar(NamedTuple):
 class Design:
     """One side of one model. Every field of its three tables is a slot, and slot names are unique."""
 
-    skeleton: type["Forecaster"]
+    skeleton: type[Forecaster]
     sizes: Any
     parts: Any
     recipe: Recipe
@@ -36,7 +36,7 @@ class Design:
     def slots(self) -> dict[str, Any]:
         return {slot: part for table in _TABLES for slot, part in vars(getattr(self, table)).items()}
 
-    def fill(self, **slots: Any) -> "Design":
+    def fill(self, **slots: Any) -> Design:
         """This design with other parts in the named slots."""
         tables = {}
         for name in _TABLES:
@@ -46,7 +46,7 @@ class Design:
             raise KeyError(f"no such slot: {', '.join(slots)}")
         return Design(self.skeleton, **tables)
 
-    def build(self, seed: int) -> "Forecaster":
+    def build(self, seed: int) -> Forecaster:
         with torch.random.fork_rng(devices=[]):
             model = self.skeleton(self)
             seed_weights(model, seed)

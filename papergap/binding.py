@@ -25,7 +25,7 @@ class Picture:
     axes_are_series: bool = False  # a heat map whose rows and columns are the data's series
 
 
-def _no_changes(design: Design, table: "Table") -> dict[str, Any]:
+def _no_changes(design: Design, table: Table) -> dict[str, Any]:
     return {}
 
 
@@ -38,7 +38,7 @@ class Binding:
     # `from_upstream`, `to_upstream`, and the `CONVENTION` that `papergap.foreign.loading` calls their class by.
     checkpoints: Mapping[str, Any]
     # The sizes that must change for a file, once series, window and horizon are settled.
-    fit: Callable[[Design, "Table"], dict[str, Any]] = _no_changes
+    fit: Callable[[Design, Table], dict[str, Any]] = _no_changes
     # Roughly, the arithmetic of one window. It sets an audit's caps, which so do not depend on the clock.
     work: Callable[[Any], float]
     # Roughly, the float32 values that a training step holds for one window. It decides what is refused.

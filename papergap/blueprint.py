@@ -41,7 +41,7 @@ class Blueprint:
         """Whose part stands in a discrepancy's slots."""
         return OTHER_SIDE[self.side] if id in self.swapped else self.side
 
-    def toggled(self, id: str) -> "Blueprint":
+    def toggled(self, id: str) -> Blueprint:
         slots = set(self.swap_of(id).slots)
         swapped = set(self.swapped) ^ {id}
         if id in swapped and (rivals := [other for other in self.swapped if slots & set(self.swap_of(other).slots)]):
@@ -62,7 +62,7 @@ class Blueprint:
         design = self.design()
         return vars(design.sizes) | {name: getattr(design.recipe, name) for name in _RECIPE_OPTIONS}
 
-    def setting(self, **options: Any) -> "Blueprint":
+    def setting(self, **options: Any) -> Blueprint:
         known = self.options()
         may_be_zero = getattr(self.design().sizes, "MAY_BE_ZERO", ())
         for name, value in options.items():

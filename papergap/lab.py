@@ -31,7 +31,7 @@ class Caps:
     parameters: int = 5_000_000  # that a swap may add; a larger model is not run
 
     @classmethod
-    def for_work(cls, work: float) -> "Caps":
+    def for_work(cls, work: float) -> Caps:
         """From the arithmetic of one window, and never from the clock, so that an audit can be repeated."""
 
         def within(budget: float, least: int, most: int) -> int:

@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - run: pip install torch # a CPU build is enough, and much smaller
       - run: pip install "$PAPERGAP" --requirement "$REQUIREMENTS"
       # The verdict also appears in the run's summary. Add `--waivers waivers.toml` to accept a departure.

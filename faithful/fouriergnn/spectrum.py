@@ -38,7 +38,7 @@ class Spectrum(NamedTuple):
     features: Tensor  # planes [2, d or 1]
 
     @classmethod
-    def of(cls, planes: Tensor) -> "Spectrum":
+    def of(cls, planes: Tensor) -> Spectrum:
         return cls(planes, planes.new_tensor([[1], [0]]))
 
     def value(self) -> Tensor:

@@ -22,14 +22,14 @@ class Nodes(NamedTuple):
     steps: Tensor | None = None  # the block's input [B, T, D], until it is expanded
 
     @classmethod
-    def of(cls, project: Callable[[Tensor], Tensor], steps: Tensor, sizes: Any) -> "Nodes":
+    def of(cls, project: Callable[[Tensor], Tensor], steps: Tensor, sizes: Any) -> Nodes:
         width, mixed = sizes.width, sizes.mixed_channels
         step_by_step = sizes.channels * (width + sizes.hops * sizes.series + (sizes.hops + 1) * mixed)
         if steps[..., 0].numel() <= width + 1 or step_by_step < width * mixed:  # multiplications for one node
             return cls(project(steps))
         return cls(project(F.pad(torch.eye(width).to(steps), (0, 0, 1, 0))[None]), steps)
 
-    def through(self, affine: Callable[[Tensor], Tensor]) -> "Nodes":
+    def through(self, affine: Callable[[Tensor], Tensor]) -> Nodes:
         return self._replace(values=affine(self.values))
 
     def expanded(self) -> Tensor:

@@ -29,7 +29,7 @@ class Deferred(NamedTuple):
     read: Reader
     layers: tuple[nn.Linear, ...] = ()
 
-    def then(self, layer: nn.Linear) -> "Deferred":
+    def then(self, layer: nn.Linear) -> Deferred:
         return self._replace(layers=(*self.layers, layer))
 
     def value(self) -> Tensor:  # [B, N, ·]

@@ -42,7 +42,7 @@ class Audit:
         return records
 
     @property
-    def binding(self) -> "Binding":
+    def binding(self) -> Binding:
         """The models themselves. This imports torch."""
         return resolve_name(self.binding_reference)
 

@@ -62,7 +62,7 @@ def command(file: str, as_json: bool, reading: dict[str, Any]) -> None:
     click.echo(json.dumps(facts) if as_json else _describe(facts))
 
 
-def _facts(table: "Table") -> dict[str, Any]:
+def _facts(table: Table) -> dict[str, Any]:
     import numpy as np
 
     missing = np.isnan(table.values).sum(axis=0).tolist()

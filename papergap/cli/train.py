@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 data_option = click.option("--data", required=True, metavar="FILE", help="A file or a public set.")
 
 
-def _read(data: str, reading: dict[str, Any]) -> "Table":
+def _read(data: str, reading: dict[str, Any]) -> Table:
     from papergap.data.reading import read_table
     from papergap.provenance import data_facts
 

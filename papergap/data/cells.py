@@ -36,14 +36,14 @@ class Cells:
     text: np.ndarray  # a string where the kind is TEXT
 
     @classmethod
-    def of_numbers(cls, numbers: np.ndarray) -> "Cells":
+    def of_numbers(cls, numbers: np.ndarray) -> Cells:
         kinds = np.where(np.isnan(numbers), np.uint8(Kind.MISSING), np.uint8(Kind.NUMBER))
         return cls(numbers, kinds, np.empty(numbers.shape, object))
 
-    def __getitem__(self, index: object) -> "Cells":
+    def __getitem__(self, index: object) -> Cells:
         return Cells(*(array[index] for array in vars(self).values()))
 
-    def __setitem__(self, index: object, other: "Cells") -> None:
+    def __setitem__(self, index: object, other: Cells) -> None:
         for name, array in vars(self).items():
             array[index] = getattr(other, name)
 

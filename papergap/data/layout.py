@@ -75,7 +75,7 @@ def _check_row_lengths(body: Cells, names: list[str], row_numbers: np.ndarray) -
     """A cell too many or too few shifts the rest into other series. Empty last columns may come and go."""
     width, filled = len(names), body.filled()
     lengths = (~body.are(Kind.ABSENT)).sum(axis=1)
-    needed = np.flatnonzero(filled[:, :width].any(axis=0)).max(initial=0) + 1
+    needed = int(np.flatnonzero(filled[:, :width].any(axis=0)).max(initial=0)) + 1
     if names[-1] and lengths.max() < width:
         needed = width
     wrong = filled[:, width:].any(axis=1) | (lengths < needed)

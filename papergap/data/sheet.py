@@ -17,7 +17,7 @@ class Sheet:
     only_series: bool = False  # an array, whose columns are all series
 
     @classmethod
-    def numbered(cls, cells: Cells, names: Sequence[str], only_series: bool = False) -> "Sheet":
+    def numbered(cls, cells: Cells, names: Sequence[str], only_series: bool = False) -> Sheet:
         return cls(cells, names, np.arange(1, len(cells.kinds) + 1), only_series=only_series)
 
     def column(self, column: int) -> str:

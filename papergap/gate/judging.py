@@ -44,7 +44,7 @@ class Judge:
         if departures not in self._screenings:
             try:
                 self._screenings[departures] = None if self.target.conflict(departures) else self._screen(departures)
-            except (ValueError, RuntimeError, AttributeError, LookupError):  # a trap may need a part that is swapped
+            except ValueError, RuntimeError, AttributeError, LookupError:  # a trap may need a part that is swapped
                 self._screenings[departures] = None
         return self._screenings[departures]
 

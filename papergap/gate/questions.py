@@ -75,7 +75,7 @@ def question_from_checkpoint(target: Target, file: Path, arguments: Mapping[str,
     """A further probe, with weights that the authors' class saved. Arguments that are not given have their defaults."""
     try:
         state = torch.load(file, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError):
+    except pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError:
         state = None
     if not isinstance(state, Mapping) or not all(isinstance(weight, Tensor) for weight in state.values()):
         raise InputError(f"{str(file)!r} is not a plain state dict, and is not unpickled; save `model.state_dict()`")

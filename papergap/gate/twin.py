@@ -86,7 +86,7 @@ class Twin(nn.Module):
         read = {key: weight.to(self.dtype) for key, weight in state.items() if key in self.own}
         return {key: weight.detach() if key in self.untrained else weight for key, weight in read.items()}
 
-    def holding(self, state: State) -> "Twin":
+    def holding(self, state: State) -> Twin:
         """Makes `state` the parameters. Until then the twin only forecasts, with the trace's weights."""
         for index, (key, weight) in enumerate(state.items()):
             trained = key not in self.bench.constants

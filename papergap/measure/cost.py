@@ -26,7 +26,7 @@ class Cost(NamedTuple):
     parameters: int
 
     @classmethod
-    def median(cls, copies: list["Cost"]) -> "Cost":
+    def median(cls, copies: list[Cost]) -> Cost:
         """Of copies of one model, round by round."""
         return copies[0]._replace(seconds={t: np.median([copy.seconds[t] for copy in copies], axis=0) for t in TASKS})
 
@@ -34,7 +34,7 @@ class Cost(NamedTuple):
         medians = {f"{task}_seconds": float(np.median(self.seconds[task])) for task in TASKS}
         return medians | {"peak_bytes": self.peak_bytes, "parameters": self.parameters}
 
-    def over(self, other: "Cost") -> dict[str, Ratio]:
+    def over(self, other: Cost) -> dict[str, Ratio]:
         return {task: Ratio.of(self.seconds[task], other.seconds[task]) for task in TASKS}
 
 

@@ -4,12 +4,11 @@ import gc
 import random
 import time
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-Name = TypeVar("Name", bound=Hashable)
 Job = Callable[[], object]
 
 
@@ -21,7 +20,7 @@ class Ratio(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, numerators: np.ndarray, denominators: np.ndarray) -> "Ratio":
+    def of(cls, numerators: np.ndarray, denominators: np.ndarray) -> Ratio:
         logs = np.log(numerators / denominators)
         reach = stdtrit(len(logs) - 1, 0.975) * logs.std(ddof=1) / len(logs) ** 0.5
         return cls(*np.exp(logs.mean() + np.array([0, -reach, reach])).tolist())
@@ -35,7 +34,7 @@ class Ratio(NamedTuple):
         return not (self.low <= 1 <= self.high or 1 / floor <= self.value <= floor)
 
 
-def interleaved(
+def interleaved[Name: Hashable](
     jobs: Mapping[Name, Job], repeats: int, after_round: Callable[[], object] = lambda: None, settle: bool = False
 ) -> dict[Name, np.ndarray]:
     """Seconds [repeats] of each job. Each round runs all jobs, in a new order.

@@ -1,6 +1,7 @@
 """Running the probes on a model, or on the function that a file names."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
@@ -137,7 +138,7 @@ def _load(reference: str) -> Callable[[], Any]:
     except FAILURES as error:
         raise InputError(f"{source} cannot be imported: {describe(error)}") from None
     try:
-        inspect.signature(function).bind()
+        inspect.signature(function, annotation_format=Format.STRING).bind()
     except TypeError:
         raise InputError(f"{name} must take no arguments, and return a model and an example input") from None
     return function

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from annotationlib import Format
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -46,14 +47,14 @@ class Specimen:
     wide: bool = False  # runs in float64
 
     @classmethod
-    def of(cls, model: nn.Module, example: Any, seed: int) -> "Specimen":
+    def of(cls, model: nn.Module, example: Any, seed: int) -> Specimen:
         """`example` is a tensor, a tuple of arguments or a dict of keyword arguments."""
         example = dict(example) if isinstance(example, Mapping) else example
         example = (example,) if isinstance(example, Tensor) else example
         leaves, layout = pytree.tree_flatten_with_path(example)
         if not isinstance(example, tuple | list | dict) or not any(is_continuous(x) and x.ndim for _, x in leaves):
             raise InputError("the example must be a floating-point tensor, or a tuple or dict of arguments with one")
-        declared = inspect.signature(model.forward).parameters.values()
+        declared = inspect.signature(model.forward, annotation_format=Format.STRING).parameters.values()
         names = dict(enumerate(each.name for each in declared if each.kind <= each.POSITIONAL_OR_KEYWORD))
 
         def name(first: Any) -> str:
@@ -79,7 +80,7 @@ class Specimen:
     def precision(self) -> str:
         return "float64" if self.wide else str(self.inputs[self.main].dtype).removeprefix("torch.")
 
-    def given(self, changes: Mapping[str, Tensor]) -> "Specimen":
+    def given(self, changes: Mapping[str, Tensor]) -> Specimen:
         return replace(self, inputs={**self.inputs, **changes})
 
     def outputs(self) -> list[Tensor]:
@@ -110,12 +111,12 @@ class Specimen:
             return None
         return forecast if forecast.isfinite().all() else None
 
-    def fresh(self, training: bool = False) -> "Specimen":
+    def fresh(self, training: bool = False) -> Specimen:
         model = copied(self.model)
         model.train(training)
         return replace(self, model=model)
 
-    def widest(self) -> "Specimen":
+    def widest(self) -> Specimen:
         """In float64 if the model runs there."""
         wide = replace(self.fresh().given({name: widened(x) for name, x in self.tensors.items()}), wide=True)
         widen(wide.model)
@@ -125,7 +126,7 @@ class Specimen:
         generator = torch.Generator().manual_seed(1000 * self.seed + draw)
         return torch.randn(like.shape, dtype=like.dtype, generator=generator)
 
-    def stirred(self, draw: int, training: bool = False) -> "Specimen":
+    def stirred(self, draw: int, training: bool = False) -> Specimen:
         """With other weights, as training would give: none is zero, tiny, or equal to its neighbour."""
         other = self.fresh(training)
         with torch.no_grad(), seeded((self.seed + draw) % 2**32):
@@ -134,7 +135,7 @@ class Specimen:
                 weight.add_(0.5 * max(spread(weight, 0), usual) * torch.randn_like(weight))
         return other
 
-    def states(self) -> Iterator[tuple[str, "Specimen"]]:
+    def states(self) -> Iterator[tuple[str, Specimen]]:
         """Initial weights hide much, so a probe also looks at others."""
         yield "at the given weights", self
         for draw in (1, 2):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -11,7 +10,6 @@ from papergap.probing.outcome import NotRun
 from papergap.probing.precision import is_continuous
 from papergap.probing.specimen import Specimen, spread
 
-Item = TypeVar("Item")
 # The factor on an input, and the noise and the level added to it, in units of its size.
 VARIATIONS = ((1, 0, 0), (1, 1, 0), (-1, 1, 0), (10, 10, 0), (0.1, 0, 0), (1, 1, 5), (1, 1, -5))
 
@@ -36,7 +34,7 @@ def trials(specimen: Specimen, training: bool = False) -> Iterator[Specimen]:
         raise NotRun("the model fails at any weights but the given ones, at which a part may be idle by chance")
 
 
-def without_effect(items: Sequence[Item], matter: Callable[[Sequence[Item]], bool]) -> list[Item]:
+def without_effect[Item](items: Sequence[Item], matter: Callable[[Sequence[Item]], bool]) -> list[Item]:
     """Those that do not matter. One call settles them all if none does."""
     if not items or not matter(items):
         return list(items)

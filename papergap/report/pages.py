@@ -30,7 +30,7 @@ def _group(entry: Entry) -> str:
     return "main" if record.consequence != "minor" or (record.ends and record.kind == "architecture") else "trivia"
 
 
-def study_in(folder: Path) -> "Report | None":
+def study_in(folder: Path) -> Report | None:
     if not (folder / STUDY / "runs.csv").is_file():
         return None
     from papergap.study.report import Report
@@ -38,19 +38,19 @@ def study_in(folder: Path) -> "Report | None":
     return Report(folder / STUDY)
 
 
-def _model(name: str, results: ModelResults, study: "Report | None") -> dict[str, Any]:
+def _model(name: str, results: ModelResults, study: Report | None) -> dict[str, Any]:
     ranked = list(entries(find(name), results, study.verdicts(name) if study else None).values())
     groups = {group: [e for e in ranked if _group(e) == group] for group in ("main", "variants", "further", "trivia")}
     swaps = [entry for entry in ranked if entry.record.ends and entry.record.kind != "variant"]
     return {"audit": find(name), "run": results.run, "ranked": ranked, "swaps": swaps, "study": study, **groups}
 
 
-def _models(results: Mapping[str, ModelResults], study: "Report | None" = None) -> list[dict[str, Any]]:
+def _models(results: Mapping[str, ModelResults], study: Report | None = None) -> list[dict[str, Any]]:
     """Results of an audit that is no longer installed stay in their files, and are not rendered."""
     return [_model(name, results[name], study) for name in sorted(results) if name in audits()]
 
 
-def pages(results: Mapping[str, ModelResults], folder: Path, study: "Report | None") -> dict[str, str]:
+def pages(results: Mapping[str, ModelResults], folder: Path, study: Report | None) -> dict[str, str]:
     """Markdown by file name, from an audit's results, its study and the other result files in `folder`."""
     found = SPEED.pages(folder) | PORTS.pages(folder) | PROBES.pages(folder) | guide_pages(results)
     if study:

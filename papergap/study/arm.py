@@ -73,7 +73,7 @@ class Arm:
         return json.dumps({name: value for name, value in fields.items() if value}, sort_keys=True)
 
     @classmethod
-    def from_text(cls, text: str) -> "Arm":
+    def from_text(cls, text: str) -> Arm:
         fields = json.loads(text)
         return cls(**fields | {"data": Data(**fields["data"])})
 

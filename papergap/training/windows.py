@@ -20,10 +20,10 @@ class Windows:
     def __len__(self) -> int:
         return len(self.origins)
 
-    def __getitem__(self, which: slice) -> "Windows":
+    def __getitem__(self, which: slice) -> Windows:
         return replace(self, origins=self.origins[which])
 
-    def thinned(self, most: int | None) -> "Windows":
+    def thinned(self, most: int | None) -> Windows:
         """At most this many windows, evenly spaced."""
         return self if most is None else self[:: max(1, -(-len(self) // most))]
 

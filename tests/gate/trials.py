@@ -40,7 +40,7 @@ def without_effect(model, planted):
             yield {"": observing.forecast(port, inputs)}
             yield observing.gradient(port, inputs, y)
 
-    return {id for id in planted if max(map(gap, results(planted), results(set(planted) - {id}))) < 1e-10}
+    return {id for id in planted if max(map(gap, results(planted), results(set(planted) - {id}), strict=True)) < 1e-10}
 
 
 def naming(model, plain, planted):

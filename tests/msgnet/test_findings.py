@@ -35,7 +35,7 @@ def test_msgnet_batch_shared_periods(figures, lab):
     model = lab("msgnet").trained("official")
     x, y, marks = lab("msgnet").splits(model).test[:32].batch()
     with torch.no_grad():
-        batched, alone = model(x, marks), torch.cat([*map(model, x.split(1), marks.split(1))])
+        batched, alone = model(x, marks), torch.cat([*map(model, x.split(1), marks.split(1), strict=True)])
     assert found["batched_mse"] == approx(float((batched - y).square().mean()), rel=2e-6)
     assert found["alone_mse"] == approx(float((alone - y).square().mean()), rel=2e-6)
 

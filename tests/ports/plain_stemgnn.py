@@ -203,7 +203,7 @@ class Plain(nn.Module):
         filters, forecasts = self.filters(matrix), []
         for block in self.stock_block:
             if decomposes:
-                vectors = torch.stack(list(map(canonical, values, eigenvectors, x.double()))).to(x.dtype)
+                vectors = torch.stack(list(map(canonical, values, eigenvectors, x.double(), strict=True))).to(x.dtype)
             forecast, x = block(x, filters, vectors)
             forecasts.append(forecast)
         result = self.fc(forecasts[0] - forecasts[1] if "blocks-subtracted" in faults else forecasts[0] + forecasts[1])

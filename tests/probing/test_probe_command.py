@@ -119,3 +119,9 @@ def test_the_manual(run):
     manual = (ROOT / "docs" / "probe.md").read_text("utf-8")
     Path("mine.py").write_text("\n".join(re.findall(r"(?s)```python\n(.*?)```", manual)))
     assert run("mine.py:forecaster").stdout in manual
+
+
+def test_annotations_may_name_what_is_imported_for_type_checkers_alone(run):
+    source = SOURCE.replace("forward(self, x)", "forward(self, x: Unimported)")
+    Path("typed.py").write_text(source.replace("def spare()", "def spare() -> Unimported"))
+    assert run("typed.py:spare").stdout.replace("typed.py", "m.py") == run("m.py:spare").stdout

@@ -15,7 +15,7 @@ def pairs(random, rows, seeds, effect=0.0):
     """Log ratios of errors that share a large seed effect, and differ by 5 % of noise."""
     seed_effect = random.lognormal(0, 0.5, (rows, seeds))
     first, second = seed_effect * random.lognormal(0, 0.035, (2, rows, seeds))
-    return [list(map(log_ratio, a * math.exp(effect), b)) for a, b in zip(first, second, strict=True)]
+    return [list(map(log_ratio, a * math.exp(effect), b, strict=True)) for a, b in zip(first, second, strict=True)]
 
 
 def plausible(count, trials, rate):
@@ -44,7 +44,10 @@ def test_planted_effects_are_found_with_their_direction_among_equal_arms():
 
 def test_the_estimate_is_scipys_paired_test():
     first, second = np.random.default_rng(2).lognormal(size=(2, 7))
-    expected, effect = stats.ttest_rel(np.log(first), np.log(second)), estimate(list(map(log_ratio, first, second)))
+    expected, effect = (
+        stats.ttest_rel(np.log(first), np.log(second)),
+        estimate(list(map(log_ratio, first, second, strict=True))),
+    )
     assert [effect.p, effect.low, effect.high] == pytest.approx(
         [expected.pvalue, *np.exp(expected.confidence_interval())]
     )
