@@ -13,6 +13,7 @@ from papergap.study.plan import PaperSetting
 from papergap.study.rescoring import changes_the_score
 from papergap.study.schedule import paper_arms
 from papergap.study.store import Row, Store
+from papergap.study.swap_summary import END_NAMES
 
 METRICS = ("mae", "mse", "rmse", "mape")
 REPRODUCED = 0.02  # the share by which a score may miss the published one, beyond that figure's rounding
@@ -61,7 +62,8 @@ class PaperSummary:
             return "not run yet" if self.published else "no published figure is known"
         mean, figure = self.mean(end), self.published.figures[self.headline]
         within = abs(mean - figure) <= REPRODUCED * figure + self.published.rounding
-        answer = "yes" if within else "yes, and lower" if mean < figure else "no"
+        match = "yes" if abs(mean - figure) <= REPRODUCED * figure else "yes, within its rounding"
+        answer = match if within else "yes, and lower" if mean < figure else "no"
         if not self.done(end):
             answer = f"no verdict ({len(self.rows[end])} of {self.setting.seeds} seeds)"
         printed = f"{100 * figure:g} %" if self.headline == "mape" else f"{figure:g}"
@@ -69,14 +71,20 @@ class PaperSummary:
 
     @property
     def beats_baselines(self) -> str:
-        """By the mean of the headline metric; so few seeds carry no test. Empty until both ends are done."""
+        """In the headline metric. So few seeds carry no test, so they are counted. Empty until both ends are done."""
         simple = [base for base in self.rows if base not in ENDS]
         if not all(map(self.done, ENDS)) or not all(self.rows[base] for base in simple):
             return ""
         best = min(simple, key=self.mean)
-        ahead = tuple(self.mean(end) < self.mean(best) for end in ENDS)
-        who = {(True, True): "both", (True, False): "the paper's end", (False, True): "the official end"}
-        return f"{who.get(ahead, 'neither')} ({best}: {metric_text(self.headline, self.mean(best))})"  # type: ignore[arg-type]
+        bar, seeds = self.mean(best), self.setting.seeds
+        wins = {end: sum(score < bar for score in self.scores(end, self.headline)) for end in ENDS}
+        ahead = [
+            f"the {END_NAMES[end]} end" + (f" in {count} of {seeds} seeds" if count < seeds else "")
+            for end, count in wins.items()
+            if count
+        ]
+        who = "both" if min(wins.values()) == seeds else ", and ".join(ahead) or "neither"
+        return f"{who} ({best}: {metric_text(self.headline, bar)})"
 
     @functools.cached_property
     def score_changes(self) -> dict[tuple[str, str], dict[str, float]]:
