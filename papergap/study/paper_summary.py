@@ -61,11 +61,15 @@ class PaperSummary:
         if not self.rows[end] or not self.published:
             return "not run yet" if self.published else "no published figure is known"
         mean, figure = self.mean(end), self.published.figures[self.headline]
-        within = abs(mean - figure) <= REPRODUCED * figure + self.published.rounding
-        match = "yes" if abs(mean - figure) <= REPRODUCED * figure else "yes, within its rounding"
-        answer = match if within else "yes, and lower" if mean < figure else "no"
+        miss, allowed = abs(mean - figure), REPRODUCED * figure
         if not self.done(end):
             answer = f"no verdict ({len(self.rows[end])} of {self.setting.seeds} seeds)"
+        elif miss <= allowed:
+            answer = "yes"
+        elif miss <= allowed + self.published.rounding:
+            answer = "yes, within its rounding"
+        else:
+            answer = "yes, and lower" if mean < figure else "no"
         printed = f"{100 * figure:g} %" if self.headline == "mape" else f"{figure:g}"
         return f"{answer}: {self.headline.upper()} {metric_text(self.headline, mean)} against {printed}"
 
