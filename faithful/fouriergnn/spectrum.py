@@ -46,7 +46,7 @@ class Spectrum(NamedTuple):
 
     def plus(self, other: Tensor) -> Tensor:  # planes [2, d] or [B, m, 2, d] -> planes [B, m, 2, d]
         images = as_real_map(self.features)
-        if self.bins.shape[-1] > 1:
+        if self.bins.shape[-1] > 1 or torch.compiler.is_compiling():  # the compiler cannot fuse a matrix product
             return _ScaleAndShift.apply(self.bins, images, other)
         product = torch.addmm(other.reshape(-1, self.features.numel()), self.bins.reshape(-1, 2), images.flatten(1))
         return product.view(*self.bins.shape[:-1], -1)

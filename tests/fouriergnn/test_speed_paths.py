@@ -36,8 +36,9 @@ def test_the_readout_is_the_inverse_then_the_reduction_then_the_head(transform, 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:torch", "ignore:The .grad attribute")  # inside dynamo
-def test_a_compiled_model_has_the_same_forecast_gradient_and_stages():
-    model = enlarged(papergap.build("fouriergnn", "official", series=5, horizon=2, width=16)).float()
+@pytest.mark.parametrize("side", ["official", "paper"])
+def test_a_compiled_model_has_the_same_forecast_gradient_and_stages(side):
+    model = enlarged(papergap.build("fouriergnn", side, series=5, horizon=2, width=16)).float()
     batch = Batch(noise(3, 12, 5).float(), noise(3, 2, 5, seed=1).float())
 
     def measured():
