@@ -15,8 +15,12 @@ from papergap.measure.distance import gradient
 from tests.support import enlarged, gap, inputs_for, noise
 
 
-@pytest.mark.parametrize("rows, as_convolution", [((32, 35), True), ((17, 67), True), ((1123,), True), ((3, 5), False)])
-def test_linear_is_torchs(rows, as_convolution, monkeypatch):
+@pytest.mark.parametrize(
+    "rows, longest_row, as_convolution",
+    [((32, 35), 70, True), ((17, 67), 70, True), ((1123,), 70, True), ((3, 5), 70, False), ((32, 35), 69, False)],
+)
+def test_linear_is_torchs(rows, longest_row, as_convolution, monkeypatch):
+    monkeypatch.setattr(products, "LONGEST_ROW", longest_row)
     calls, convolution = [], F.conv2d
     monkeypatch.setattr(F, "conv2d", lambda *given, **named: calls.append(1) or convolution(*given, **named))
     arguments = [noise(*shape).float().requires_grad_() for shape in [(*rows, 70), (50, 70), (50,)]]
