@@ -31,7 +31,7 @@ def find_table(cells: Cells, spelled_head: list[tuple], options: Options) -> She
         end -= 1
     if header is None and start < len(head) and options.header is not False:
         body = cells[rows[start:end][:HEAD_ROWS]]
-        if options.header or numbers_are_names(body, spelled[start], row_numbers[start]):
+        if options.header or numbers_are_names(body, spelled[start], int(row_numbers[start])):
             header, start = start, start + 1
     if start >= end:
         raise InputError("no rows of numbers below the header")
