@@ -31,7 +31,10 @@ def remarks(table: Table) -> list[str]:
 def machine() -> dict[str, Any]:
     listing = Path("/proc/cpuinfo")
     lines = listing.read_text().splitlines() if listing.exists() else []
-    processor = next((line.partition(":")[2].strip() for line in lines if line.startswith("model name")), "")
+    told = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    processor = told.get("model name", "")
+    if processor and "cpu family" in told:  # a virtual machine gives one name to many generations
+        processor += f" (family {told['cpu family']}, model {told.get('model')})"
     return {
         "processor": processor or platform.processor() or platform.machine(),
         "cores": os.cpu_count(),

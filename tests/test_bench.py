@@ -1,11 +1,14 @@
 """`papergap bench`. The tests check what is compared and reported, never how long it takes."""
 
 import json
+import re
 
 import pytest
+import torch
 
-from papergap.report.speed_page import growth_table
+from papergap.report.speed_page import growth_table, save_speed
 from papergap.speed import growth
+from papergap.speed.limit import moved_bytes
 from tests.support import papergap_
 
 SMALL = ["--series", "3", "--width", "8", "--batch-size", "4", "--threads", "1", "--repeats", "2"]
@@ -45,3 +48,48 @@ def test_saving_keeps_a_page_of_another_origin(command, page, tmp_path):
     refusal = papergap_(command[0], "fouriergnn", *command[1:], "--save", tmp_path, status=2).stderr
     assert "would be overwritten" in refusal
     assert (tmp_path / page).read_text() == "mine"
+
+
+def test_a_profile_accounts_for_the_work(tmp_path):
+    arguments = ["--against", "tests/ports/plain_fouriergnn.py:Correct", "--profile", "--save", tmp_path]
+    assert papergap_("bench", "fouriergnn", *SMALL, *arguments).stdout.count("At the best rates") == 2
+    (run,) = json.loads((tmp_path / "speed.json").read_text())["benchmarks"].values()
+    step, inference = (row["profile"] for row in run["timings"])
+    assert step["moved_bytes"] > 2 * inference["moved_bytes"] > 0
+    assert 0 < step["shares"]["products"] < sum(step["shares"].values()) < 1
+    row = next(line for line in (tmp_path / "speed.md").read_text().splitlines() if "| step, 1 |" in line)
+    products, passes = run["operations"]["step"] / step["product_rate"], step["moved_bytes"] / step["pass_rate"]
+    theirs = run["timings"][0]["theirs"]["value"]
+    assert row.endswith(f"| {theirs / products:.1f}× | {theirs / (products + passes):.1f}× |")
+
+
+@pytest.mark.parametrize(
+    "job, values",
+    [
+        (lambda x: x + x, 3 * 64),
+        (lambda x: x.mul_(torch.tensor([2.0]).expand(8, 8)), 2 * 64 + 1),
+        (lambda x: torch.empty(8, 8).copy_(x), 2 * 64),
+        (lambda x: (x @ x).T[:4].unsqueeze(0), 0),
+    ],
+)
+def test_bytes_are_counted_for_passes_and_not_for_products_or_views(job, values):
+    x = torch.ones(8, 8)
+    assert moved_bytes(lambda: job(x)) == 4 * values
+
+
+@pytest.mark.parametrize("option", ["--compile", "--growth", "--device=cuda"])
+def test_a_profile_is_refused_where_it_would_describe_another_run(option):
+    assert "eager runs on the CPU" in papergap_("bench", "fouriergnn", "--profile", option, status=2).stderr
+
+
+def test_each_machine_has_its_own_table(tmp_path):
+    run = json.loads(papergap_("bench", "fouriergnn", *SMALL, "--json").stdout)
+    for processor in ("First", "Second"):
+        save_speed(
+            tmp_path, "benchmarks", f"{processor} run", run | {"machine": run["machine"] | {"processor": processor}}
+        )
+    sections = (tmp_path / "speed.md").read_text().split("\n## On ")[1:]
+    assert [(each.split(",")[0], *re.findall(r"(\w+) run \|", each)) for each in sections] == [
+        ("First", "First"),
+        ("Second", "Second"),
+    ]

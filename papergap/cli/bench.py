@@ -31,6 +31,7 @@ from papergap.report.text import columns, number
 @click.option("--repeats", type=click.IntRange(2), default=9, show_default=True, metavar="N")
 @device_option
 @compile_option
+@click.option("--profile", is_flag=True, help="Also say where our time goes, and how short it could be.")
 @click.option("--growth", is_flag=True, help="Instead, time both sides from 7 to 2,000 series and 12 to 720 steps.")
 @click.option("--save", type=FOLDER, help="Keep the result in this folder's speed.json, and render speed.md.")
 @click.option("--label", help="The name of the saved result.  [default: the model, the GPU and --against]")
@@ -44,6 +45,8 @@ def bench(model: str, growth: bool, save: Path | None, label: str | None, as_jso
     name, device = find(model).name, options["device"]
     if growth and device != "cpu":
         raise InputError("--growth runs on the CPU alone; leave --device out")
+    if options["profile"] and (growth or options["compiled"] or device != "cpu"):
+        raise InputError("--profile reads eager runs on the CPU, so it goes with none of --compile, --device, --growth")
 
     from papergap.provenance import machine
     from papergap.report.speed_page import SPEED, growth_table, save_speed
@@ -79,12 +82,13 @@ def _run(
     repeats: int,
     device: str,
     compiled: bool,
+    profile: bool,
     reading: dict[str, Any],
 ) -> dict[str, Any]:
     from papergap.data.generated import generated_table
     from papergap.data.reading import read_table
     from papergap.provenance import gpu_name
-    from papergap.speed import benchmark
+    from papergap.speed import benchmark, limit
     from papergap.speed.rival import rival
     from papergap.training.compiling import compiling
     from papergap.training.job import prepare
@@ -100,7 +104,7 @@ def _run(
     batch = training[:: max(1, len(training) // batch_size)][:batch_size].batch(like=next(model.parameters()))
     described = {"model": name, "side": side, "swapped": swaps, "data": table.source, "sizes": vars(model.design.sizes)}
     described["periods"] = benchmark.chosen_periods(model, batch)
-    described |= {"operations": benchmark.arithmetic(model, batch)} if batch.x.is_cpu else {"gpu": gpu_name(device)}
+    described |= {"operations": limit.arithmetic(model, batch)} if batch.x.is_cpu else {"gpu": gpu_name(device)}
     if compiled:
         with compiling(model):
             described["compile_seconds"] = benchmark.first_passes(model, batch, threads[0])
@@ -112,10 +116,15 @@ def _run(
                     f"the forecasts differ by {described['gap']:.2g} of the largest, so the times are not comparable; "
                     "`papergap check` looks for the cause"
                 )
-        return described | benchmark.benchmark(model, batch, threads, repeats, ask)
+        result = described | benchmark.benchmark(model, batch, threads, repeats, ask)
+    for row in result["timings"] if profile else ():
+        row["profile"] = limit.profile(model, batch, row["task"], row["threads"])
+    return result
 
 
 def _describe(result: dict[str, Any]) -> str:
+    from papergap.report.speed_page import limits
+
     def spanned(ratio: dict[str, float], scale: float, unit: str) -> str:
         value, low, high = (number(scale * ratio[part]) for part in ("value", "low", "high"))
         return f"{value}{unit} ({low} to {high})"
@@ -134,5 +143,10 @@ def _describe(result: dict[str, Any]) -> str:
             columns(rows),
             f"Peak memory of loss and gradient: {peaks}",
             *([f"Compilation took {number(result['compile_seconds'])} s."] if "compile_seconds" in result else []),
+            *(
+                f"{row['task']}, threads {row['threads']}: {row['where']}. At the best rates the products would take "
+                f"{number(1e3 * row['products'])} ms, and the other passes {number(1e3 * row['passes'])} ms."
+                for row in limits(result)
+            ),
         ]
     )

@@ -9,10 +9,14 @@ from collections.abc import Callable
 import torch
 
 
+def quiet_profiler(memory: bool = False) -> torch.autograd.profiler.profile:
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces each start and stop
+    return torch.autograd.profiler.profile(profile_memory=memory)
+
+
 def peak_bytes(job: Callable[[], object], device_type: str = "cpu") -> int:
     """The most that the tensors which a job allocates on that kind of device hold at once."""
-    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces each start and stop
-    with torch.autograd.profiler.profile(profile_memory=True) as profile:
+    with quiet_profiler(memory=True) as profile:
         job()
     events = [event for event in profile.kineto_results.events() if event.name() == "[memory]"]
     events.sort(key=lambda event: event.start_ns())

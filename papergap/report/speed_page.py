@@ -8,9 +8,11 @@ import numpy as np
 from papergap.catalogue.audit import audits, find
 from papergap.report.logbook import Content, Logbook
 from papergap.report.templating import render
+from papergap.report.text import percent
 from papergap.speed import growth
 
 FITTED = 3  # the largest sizes; below them the time is mostly fixed overhead
+NAMED_OPERATORS = 4
 
 
 def growth_table(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -33,12 +35,37 @@ def _quantities(point: dict[str, Any]) -> dict[str, float]:
     return times | {"peak memory, MB": point["peak_bytes"]["ours"] / 1e6}
 
 
+def limits(run: dict[str, Any]) -> list[dict[str, Any]]:
+    """The profiled timings, each with where its time goes and the seconds that its work takes at the best rates."""
+    rows = []
+    for row in run["timings"]:
+        if profile := row.get("profile"):
+            shares = list(profile["shares"].items())
+            named = [*shares[:NAMED_OPERATORS], ("other operators", sum(each for _, each in shares[NAMED_OPERATORS:]))]
+            named.append(("Python and autograd", 1 - sum(profile["shares"].values())))
+            found = {
+                "where": ", ".join(f"{name} {percent(share)}" for name, share in named),
+                "products": run["operations"][row["task"]] / profile["product_rate"],
+                "passes": profile["moved_bytes"] / profile["pass_rate"],
+            }
+            rows.append(row | found)
+    return rows
+
+
+def _place(run: dict[str, Any]) -> str:
+    facts = run["machine"]
+    return f"{run.get('gpu') or facts['processor']}, torch {facts['torch']}"
+
+
 def _page(saved: Content) -> str:
-    tables = [(find(name), growth_table(each)) for name, each in sorted(saved["growth"].items()) if name in audits()]
-    limits = {"windows": growth.WINDOWS, "fixed": growth.FIXED, "most_parameters": growth.MOST_PARAMETERS}
-    on_gpus = {label: run for label, run in saved["benchmarks"].items() if "gpu" in run}
-    on_cpus = {label: run for label, run in saved["benchmarks"].items() if label not in on_gpus}
-    return render("speed.md", benchmarks=on_cpus, on_gpus=on_gpus, growth=tables, **limits)
+    grown = sorted(saved["growth"].items())
+    tables = [(find(name), growth_table(each), _place(each)) for name, each in grown if name in audits()]
+    bounds = {"windows": growth.WINDOWS, "fixed": growth.FIXED, "most_parameters": growth.MOST_PARAMETERS}
+    on_cpus: dict[str, dict[str, Any]] = {}
+    on_gpus: dict[str, dict[str, Any]] = {}
+    for label, run in sorted(saved["benchmarks"].items()):
+        (on_gpus if "gpu" in run else on_cpus).setdefault(_place(run), {})[label] = run | {"limits": limits(run)}
+    return render("speed.md", on_cpus=on_cpus, on_gpus=on_gpus, growth=tables, **bounds)
 
 
 SPEED = Logbook("speed", 1, {"benchmarks": dict, "growth": dict}, _page)

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.flop_counter import FlopCounterMode
 
-from faithful.products import linear
 from faithful.recipe.steps import Batch
 from faithful.stages import recording
 from papergap.building import Model, live_parameters
@@ -62,20 +60,6 @@ def first_passes(model: Model, batch: Batch, thread_count: int) -> float:
     """Seconds of the first step and the first inference, which for a compiled model is its compilation."""
     with threads(thread_count):
         return float(sum(seconds[0] for seconds in interleaved(jobs_of(model, batch), 1).values()))
-
-
-def arithmetic(model: Model, batch: Batch) -> dict[str, float]:
-    """Operations in the matrix products of each task, and how many one thread does a second at best."""
-    counts: dict[str, float] = {}
-    for task, job in jobs_of(model, batch).items():
-        with FlopCounterMode(display=False) as counter:
-            job()
-        counts[task] = counter.get_total_flops()
-    x, weight = torch.ones(4096, 512), torch.ones(512, 512)
-    with threads(1):
-        kernels = {"ours": lambda: linear(x, weight), "torch": lambda: x @ weight}
-        fastest = min(seconds.min() for seconds in interleaved(kernels, 10).values())
-    return counts | {"peak": float(2 * len(x) * weight.numel() / fastest)}
 
 
 def chosen_periods(model: Model, batch: Batch) -> list[int]:
