@@ -47,8 +47,9 @@ class Dropout(nn.Module):
             return x
         words = torch.empty((x.numel() + 3) // 4, dtype=torch.int64, device=x.device)
         draws = words.random_(-(2**63), None, generator=self.generator).view(torch.int16)
-        kept = draws[: x.numel()].view(x.shape).ge_(int((self.rate - 0.5) * 2**16 // 1)).to(torch.uint8)
-        return (x * kept).mul_(1 / (1 - self.rate))
+        kept = draws[: x.numel()].view(x.shape).to(x.dtype).ge_((self.rate - 0.5) * 2**16 // 1)
+        factors = kept.mul_(1 / (1 - self.rate))
+        return x * factors if x.requires_grad else factors.mul_(x)
 
     def extra_repr(self) -> str:
         return f"rate={self.rate}"

@@ -25,11 +25,14 @@ def attend(projected: Tensor, causal: bool, dropout: Dropout) -> Tensor:
 
 
 class _DroppedSoftmax(torch.autograd.Function):
-    """Softmax along axis 1, then dropout. The gradient follows from the two results, so no mask is kept."""
+    """Softmax along axis 1, then dropout. The gradient follows from the two results, so no mask is kept.
+
+    The scores and the incoming gradient are fresh results of products, so their memory is reused.
+    """
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, dropout: Dropout) -> Tensor:
-        weights = scores.softmax(1)
+        weights = torch.softmax(scores.data, 1, out=scores.data)
         dropped = dropout(weights)
         ctx.save_for_backward(weights, dropped)
         return dropped
@@ -38,7 +41,7 @@ class _DroppedSoftmax(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         weights, dropped = ctx.saved_tensors
-        terms = grad * dropped
+        terms = grad.mul_(dropped)
         return terms.addcmul_(weights, terms.sum(1, keepdim=True), value=-1), None
 
 
