@@ -58,7 +58,8 @@ def test_a_profile_accounts_for_the_work(tmp_path):
     assert step["moved_bytes"] > 2 * inference["moved_bytes"] > 0
     assert 0 < step["shares"]["products"] < sum(step["shares"].values()) < 1
     row = next(line for line in (tmp_path / "speed.md").read_text().splitlines() if "| step, 1 |" in line)
-    products, passes = run["operations"]["step"] / step["product_rate"], step["moved_bytes"] / step["pass_rate"]
+    products = run["operations"]["step"] / max(step["product_rate"], inference["product_rate"])
+    passes = step["moved_bytes"] / max(step["pass_rate"], inference["pass_rate"])
     theirs = run["timings"][0]["theirs"]["value"]
     assert row.endswith(f"| {theirs / products:.1f}× | {theirs / (products + passes):.1f}× |")
 

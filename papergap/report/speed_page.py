@@ -37,19 +37,29 @@ def _quantities(point: dict[str, Any]) -> dict[str, float]:
 
 def limits(run: dict[str, Any]) -> list[dict[str, Any]]:
     """The profiled timings, each with where its time goes and the seconds that its work takes at the best rates."""
-    rows = []
-    for row in run["timings"]:
-        if profile := row.get("profile"):
-            shares = list(profile["shares"].items())
-            named = [*shares[:NAMED_OPERATORS], ("other operators", sum(each for _, each in shares[NAMED_OPERATORS:]))]
-            named.append(("Python and autograd", 1 - sum(profile["shares"].values())))
-            found = {
-                "where": ", ".join(f"{name} {percent(share)}" for name, share in named),
-                "products": run["operations"][row["task"]] / profile["product_rate"],
-                "passes": profile["moved_bytes"] / profile["pass_rate"],
-            }
-            rows.append(row | found)
-    return rows
+    profiled = [row for row in run["timings"] if "profile" in row]
+
+    def best(rate: str, threads: int) -> float:
+        return float(max(row["profile"][rate] for row in profiled if row["threads"] == threads))
+
+    return [
+        row
+        | {
+            "where": _where(row["profile"]["shares"]),
+            "products": run["operations"][row["task"]] / best("product_rate", row["threads"]),
+            "passes": row["profile"]["moved_bytes"] / best("pass_rate", row["threads"]),
+        }
+        for row in profiled
+    ]
+
+
+def _where(shares: dict[str, float]) -> str:
+    ranked = sorted(shares.items(), key=lambda each: -each[1])
+    rest = {
+        "other operators": sum(share for _, share in ranked[NAMED_OPERATORS:]),
+        "outside operators": 1 - sum(shares.values()),
+    }
+    return ", ".join(f"{name} {percent(share)}" for name, share in [*ranked[:NAMED_OPERATORS], *rest.items()])
 
 
 def _place(run: dict[str, Any]) -> str:

@@ -77,7 +77,7 @@ def arithmetic(model: Model, batch: Batch) -> dict[str, float]:
 
 
 def shares(job: Job) -> dict[str, float]:
-    """Each operator's share of the time, largest first. Python and autograd have the rest."""
+    """Each operator's share of the time. Python, autograd and the profiler have the rest."""
     with quiet_profiler() as profile:
         start = time.perf_counter()
         for _ in range(PROFILED_RUNS):
@@ -87,7 +87,7 @@ def shares(job: Job) -> dict[str, float]:
     for event in profile.key_averages():
         if event.key.startswith("aten::"):
             found[_operator(event.key)] += event.self_cpu_time_total / microseconds
-    return {name: round(found[name], 4) for name in sorted(found, key=lambda name: -found[name]) if found[name] >= 1e-3}
+    return {name: round(share, 4) for name, share in found.items() if share >= 1e-3}
 
 
 def profile(model: Model, batch: Batch, task: str, thread_count: int) -> dict[str, Any]:
