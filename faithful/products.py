@@ -1,22 +1,20 @@
 """Two ways to spare a CPU: a faster kernel for large matrix products, and pieces that stay in its cache."""
 
-import math
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 SMALL_PRODUCT = 2**21  # multiplications; below this a convolution's set-up outweighs its speed
 SMALL_INPUT = 20_480  # values; torch keeps a convolution of no more than this from oneDNN
-# Values in a row of the input. Without AVX-512, a convolution of longer rows can take three times as long.
-LONGEST_ROW = math.inf if torch.backends.cpu.get_cpu_capability() == "AVX512" else 2048
+# torch's matrix library leaves AVX-512 unused on some processors. Without it, oneDNN is the slower of the two.
+BY_CONVOLUTION = torch.backends.cpu.get_cpu_capability() == "AVX512"
 PIECE_VALUES = 2**18
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.linear`. On a CPU a large one runs as a 1 × 1 convolution, whose kernels are up to twice as fast."""
+    """`F.linear`. With AVX-512 a large one runs as a 1 × 1 convolution, whose kernels are up to twice as fast."""
     large = x.numel() > SMALL_INPUT and x.numel() * len(weight) >= SMALL_PRODUCT
-    if not (large and x.shape[-1] <= LONGEST_ROW and x.is_cpu and x.dtype == torch.float32):
+    if not (BY_CONVOLUTION and large and x.is_cpu and x.dtype == torch.float32):
         return F.linear(x, weight, bias)
     pixels = x.reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
     # Dilation leaves a 1 × 1 kernel as it is, and makes torch hand it to oneDNN on one thread too.

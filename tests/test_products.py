@@ -16,11 +16,17 @@ from tests.support import enlarged, gap, inputs_for, noise
 
 
 @pytest.mark.parametrize(
-    "rows, longest_row, as_convolution",
-    [((32, 35), 70, True), ((17, 67), 70, True), ((1123,), 70, True), ((3, 5), 70, False), ((32, 35), 69, False)],
+    "rows, avx512, as_convolution",
+    [
+        ((32, 35), True, True),
+        ((17, 67), True, True),
+        ((1123,), True, True),
+        ((3, 5), True, False),
+        ((32, 35), False, False),
+    ],
 )
-def test_linear_is_torchs(rows, longest_row, as_convolution, monkeypatch):
-    monkeypatch.setattr(products, "LONGEST_ROW", longest_row)
+def test_linear_is_torchs(rows, avx512, as_convolution, monkeypatch):
+    monkeypatch.setattr(products, "BY_CONVOLUTION", avx512)
     calls, convolution = [], F.conv2d
     monkeypatch.setattr(F, "conv2d", lambda *given, **named: calls.append(1) or convolution(*given, **named))
     arguments = [noise(*shape).float().requires_grad_() for shape in [(*rows, 70), (50, 70), (50,)]]
@@ -30,9 +36,10 @@ def test_linear_is_torchs(rows, longest_row, as_convolution, monkeypatch):
     assert max(gap(*pair) for pair in [(ours, theirs), *zip(*grads, strict=True)]) < 1e-5
 
 
+@pytest.mark.parametrize("avx512", [True, False])
 @pytest.mark.parametrize("side", ["paper", "official"])
 @pytest.mark.parametrize("model, sizes", [("fouriergnn", {}), ("stemgnn", {"channels": 5}), ("msgnet", {"window": 30})])
-def test_float32_in_pieces_equals_float64_in_one(model, sizes, side, monkeypatch):
+def test_float32_in_pieces_equals_float64_in_one(model, sizes, side, avx512, monkeypatch):
     exact = enlarged(papergap.build(model, side, series=20, horizon=2, **sizes))
     x, *marks = inputs_for(exact, windows=16)
     batch = Batch(x, noise(16, 2, 20, seed=1), *marks)
@@ -40,6 +47,7 @@ def test_float32_in_pieces_equals_float64_in_one(model, sizes, side, monkeypatch
     forecast, grads = exact(*batch.inputs), gradient(exact, batch)
 
     monkeypatch.setattr(products, "PIECE_VALUES", 2**14)
+    monkeypatch.setattr(products, "BY_CONVOLUTION", avx512)
     fast, batch = copy.deepcopy(exact).float(), Batch(*(part.float() for part in batch if part is not None))
     with torch.no_grad():
         assert gap(fast(*batch.inputs), forecast) < 1e-4
