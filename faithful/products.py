@@ -15,7 +15,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear`. With AVX-512 a large one runs as a 1 × 1 convolution, whose kernels are up to twice as fast."""
     large = x.numel() > SMALL_INPUT and x.numel() * len(weight) >= SMALL_PRODUCT
     if not (BY_CONVOLUTION and large and x.is_cpu and x.dtype == torch.float32):
-        return F.linear(x, weight, bias)
+        # Or torch may make a small product for each entry of the leading axes.
+        return F.linear(x.contiguous() if x.ndim > 2 else x, weight, bias)
     pixels = x.reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
     # Dilation leaves a 1 × 1 kernel as it is, and makes torch hand it to oneDNN on one thread too.
     product = F.conv2d(pixels, weight[..., None, None], bias, dilation=(2, 1))

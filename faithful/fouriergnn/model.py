@@ -93,8 +93,8 @@ class FourierGNN(Forecaster):
             activated = split_relu(product.plus(bias.weight))
             note(f"layer{k}", activated.mT)
             term = slots.term(activated, sizes)
-            # From the third order on, the sum is a tensor that nothing else reads.
-            total = term if total is None else total + term if k == 2 else total.add_(term)
+            is_kept = k == 2 and torch.is_grad_enabled()  # the gradient may read the first term, but no later sum
+            total = term if total is None else total + term if is_kept else total.add_(term)
             carried = slots.passed_on(product, activated)
         mixed = self.order_zero(z, total)
         note("mixed", mixed.mT)

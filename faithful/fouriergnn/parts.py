@@ -36,9 +36,9 @@ class FullOperator(Normal):
 
     def forward(self, z: Spectrum) -> Spectrum:
         operator = as_real_map(self.weight.transpose(0, 1)).flatten(2).flatten(0, 1)  # [2·d, 2·d]
-        if z.bins.shape[-1] == 1:
+        if z.features is not None and z.bins.shape[-1] == 1:
             return Spectrum(z.bins, (z.features.flatten() @ operator).view(2, -1))
-        return Spectrum.of(linear(z.value().flatten(2), operator.T).view(z.bins.shape))
+        return Spectrum(linear(z.value().flatten(2), operator.T).view(z.bins.shape))
 
 
 def running_product(product: Spectrum, activated: Tensor) -> Spectrum:

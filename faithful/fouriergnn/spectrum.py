@@ -17,14 +17,14 @@ def as_complex(planes: Tensor) -> Tensor:
     return torch.complex(*planes.unbind(-2))
 
 
+def times_i(planes: Tensor) -> Tensor:
+    real, imaginary = planes.unbind(-2)
+    return torch.stack([-imaginary, real], -2)
+
+
 def as_real_map(factor: Tensor) -> Tensor:
     """Where a complex factor [..., 2, d] sends 1 and i: [2, ..., 2, d]."""
-    real, imaginary = factor.unbind(-2)
-    return torch.stack([factor, torch.stack([-imaginary, real], -2)])
-
-
-def times(first: Tensor, second: Tensor) -> Tensor:  # the complex product of planes [2, d or 1] and [2, d]
-    return (first[:, None] * as_real_map(second)).sum(0)
+    return torch.stack([factor, times_i(factor)])
 
 
 class Spectrum(NamedTuple):
@@ -35,36 +35,41 @@ class Spectrum(NamedTuple):
     """
 
     bins: Tensor  # planes [B, m, 2, 1 or d]
-    features: Tensor  # planes [2, d or 1]
+    features: Tensor | None = None  # planes [2, d]; None stands for 1
 
-    @classmethod
-    def of(cls, planes: Tensor) -> Spectrum:
-        return cls(planes, planes.new_tensor([[1], [0]]))
+    def times(self, factor: Tensor) -> Spectrum:  # planes [2, d]
+        if self.features is not None:
+            factor = (self.features[:, None] * as_real_map(factor)).sum(0)
+        return Spectrum(self.bins, factor)
 
     def value(self) -> Tensor:
-        return self.plus(torch.zeros_like(self.features))
+        return self.bins if self.features is None else self.plus(torch.zeros_like(self.features))
 
-    def plus(self, other: Tensor) -> Tensor:  # planes [2, d] or [B, m, 2, d] -> planes [B, m, 2, d]
-        images = as_real_map(self.features)
+    def plus(self, other: Tensor) -> Tensor:  # planes [2, d] or [B, m, 2, d] -> new planes [B, m, 2, d]
+        if self.features is None:
+            return self.bins + other
         if self.bins.shape[-1] > 1 or torch.compiler.is_compiling():  # the compiler cannot fuse a matrix product
-            return _ScaleAndShift.apply(self.bins, images, other)
-        product = torch.addmm(other.reshape(-1, self.features.numel()), self.bins.reshape(-1, 2), images.flatten(1))
+            return _ScaleAndShift.apply(self.bins, self.features, other)
+        images = as_real_map(self.features).flatten(1)
+        product = torch.addmm(other.reshape(-1, images.shape[1]), self.bins.reshape(-1, 2), images)
         return product.view(*self.bins.shape[:-1], -1)
 
 
 class _ScaleAndShift(torch.autograd.Function):
-    """Re z · images[0] + Im z · images[1] + shift. Autograd's own gradient makes twice as many passes."""
+    """z · factor + shift, on planes. Autograd's own gradient makes twice as many passes."""
 
     @staticmethod
-    def forward(ctx: Any, z: Tensor, images: Tensor, shift: Tensor) -> Tensor:
-        ctx.save_for_backward(z, images)
-        return torch.addcmul(shift, z[:, :, :1], images[0]).addcmul_(z[:, :, 1:], images[1])
+    def forward(ctx: Any, z: Tensor, factor: Tensor, shift: Tensor) -> Tensor:
+        ctx.save_for_backward(z, factor)
+        return torch.addcmul(shift, z[:, :, :1], factor).addcmul_(z[:, :, 1:], times_i(factor))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        z, images = ctx.saved_tensors
-        images_grad = torch.stack([(grad * plane).sum((0, 1)) for plane in z.split(1, 2)])
-        return (grad[:, :, :1] * images[:, 0]).addcmul_(grad[:, :, 1:], images[:, 1]), images_grad, grad
+        z, factor = ctx.saved_tensors
+        by_real, by_imaginary = ((grad * plane).sum((0, 1)) for plane in z.split(1, 2))
+        conjugate_times_i = factor.flip(0)
+        z_grad = (grad[:, :, :1] * -times_i(conjugate_times_i)).addcmul_(grad[:, :, 1:], conjugate_times_i)
+        return z_grad, by_real - times_i(by_imaginary), grad
 
 
 class FullSpectrum:

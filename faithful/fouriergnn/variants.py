@@ -18,7 +18,7 @@ class PerFrequencyOperator(Normal):
     def forward(self, z: Spectrum) -> Spectrum:
         value = as_complex(z.value())  # [B, m, d]
         operators = torch.complex(*self.weight[:, : value.shape[1]])
-        return Spectrum.of(as_planes(torch.einsum("bmi,mio->bmo", value, operators)))
+        return Spectrum(as_planes(torch.einsum("bmi,mio->bmo", value, operators)))
 
 
 class PlaneSpectrum:

@@ -6,43 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from faithful.products import Linear, linear, pieces
+from faithful.msgnet.dot_product import attend
+from faithful.products import Linear, linear
 from faithful.streams import Dropout
-
-
-def attend(projected: Tensor, causal: bool, dropout: Dropout) -> Tensor:
-    """Scaled dot-product attention. Query, key and value are stacked, [3, segments·heads, head size, steps].
-
-    Heads are small and segments short. With the steps last, every operation still has a long axis to run along.
-    """
-    size, steps = projected.shape[2:]
-    hidden = projected.new_full((steps, steps), -torch.inf if causal else 0).tril(-1)
-    results = []
-    for query, key, value in pieces(projected, steps**2, 1):
-        scores = torch.baddbmm(hidden, key.mT, query, alpha=size**-0.5)  # [·, key step, query step]
-        results.append(torch.bmm(value, _DroppedSoftmax.apply(scores, dropout)))
-    return torch.cat(results)
-
-
-class _DroppedSoftmax(torch.autograd.Function):
-    """Softmax along axis 1, then dropout. The gradient follows from the two results, so no mask is kept.
-
-    The scores and the incoming gradient are fresh results of products, so their memory is reused.
-    """
-
-    @staticmethod
-    def forward(ctx: Any, scores: Tensor, dropout: Dropout) -> Tensor:
-        weights = torch.softmax(scores.data, 1, out=scores.data)
-        dropped = dropout(weights)
-        ctx.save_for_backward(weights, dropped)
-        return dropped
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        weights, dropped = ctx.saved_tensors
-        terms = grad.mul_(dropped)
-        return terms.addcmul_(weights, terms.sum(1, keepdim=True), value=-1), None
 
 
 def attend_in_segments(
@@ -53,10 +19,8 @@ def attend_in_segments(
     if extra := -steps % period:
         projected = torch.cat([projected, padding.expand(batch, extra, -1)], 1)
     segments = projected.reshape(-1, period, 3, width // 3).permute(2, 0, 3, 1)
-    attended = attend(segments.reshape(3, -1, width // (3 * heads), period), causal, dropout).view(
-        -1, width // 3, period
-    )
-    return attended.mT.reshape(batch, -1, width // 3)[:, :steps]
+    attended = attend(segments.reshape(3, -1, width // (3 * heads), period), causal, dropout)
+    return attended.view(-1, width // 3, period).mT.reshape(batch, -1, width // 3)[:, :steps]
 
 
 def common_rate(sizes: Any) -> float:

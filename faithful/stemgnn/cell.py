@@ -1,6 +1,6 @@
 """The Spe-Seq cell (§4.3, eq. 5): DFT, a gated layer on each part, inverse DFT."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from faithful.products import linear
 from faithful.stages import note, only_the_forecast
-from faithful.stemgnn.dft import forward_dft
+from faithful.stemgnn.dft import Part, forward_dft
 
 
 class Convolution(nn.Module):
@@ -24,12 +24,14 @@ class Convolution(nn.Module):
         bound = self.kernel[0].numel() ** -0.5
         nn.init.uniform_(self.kernel, -bound, bound)
 
-    def forward(self, part: Tensor, leading: int | None = None) -> Tensor:
-        """[B, M, K, channels_in·T] -> [B, M, K, C], or the `leading` ones of C."""
-        size = self.kernel.shape[-1]
-        rows = F.pad(part.reshape(-1, self.kernel.shape[1], self.window), ((size - 1) // 2, size // 2))
+    def forward(self, part: Part, leading: int | None, beside: Sequence[Convolution] = ()) -> Tensor:
+        """[B, M, K, channels_in·T] -> [maps, B, M, K, C], or the `leading` ones of C. This map comes first."""
+        values, (_, channels_in, size) = part.value(), self.kernel.shape
+        rows = F.pad(values.reshape(-1, channels_in, self.window), ((size - 1) // 2, size // 2))
         taps = rows.unfold(-1, self.window, 1).flatten(1, 2)  # [rows, channels_in·size, T]
-        return linear(taps.mT, self.kernel.flatten(1)).mT.reshape(*part.shape[:-1], -1)[..., :leading]
+        kernels = torch.cat([each.kernel.flatten(1) for each in (self, *beside)])
+        results = linear(taps.mT, kernels).mT.reshape(*values.shape[:-1], 1 + len(beside), -1)
+        return results.movedim(-2, 0)[..., :leading]
 
 
 class TiedGate(nn.Module):
@@ -39,15 +41,15 @@ class TiedGate(nn.Module):
         super().__init__()
         self.value = make_map()
 
-    def forward(self, part: Tensor, leading: int | None = None) -> Tensor:
-        return F.silu(self.value(part, leading))
+    def forward(self, part: Part, leading: int | None) -> Tensor:
+        return F.silu(self.value(part, leading).squeeze(0))
 
 
 class GatedLayers(nn.ModuleList):
-    def forward(self, part: Tensor, leading: int | None = None) -> Tensor:
+    def forward(self, part: Part, leading: int | None = None) -> Tensor:
         *earlier, last = self
         for layer in earlier:
-            part = layer(part)
+            part = Part(layer(part, None))
         return last(part, leading)
 
 
@@ -67,10 +69,10 @@ class SpeSeqCell(nn.Module):
 
     def forward(self, slots: Tensor) -> Tensor:  # [B, M, K, T] -> [B, M, K, C]
         note("gft", lambda: slots.transpose(1, 2))
-        real, imaginary = forward_dft(slots)
-        note("dft", lambda: torch.stack([real, imaginary], -1).transpose(1, 2))
+        spectrum = forward_dft(slots)
+        note("dft", lambda: torch.stack([part.value() for part in spectrum], -1).transpose(1, 2))
         leading = self.bins_read if only_the_forecast() else None
-        real, imaginary = self.real(real, leading), self.imaginary(imaginary, leading)
+        real, imaginary = self.real(spectrum[0], leading), self.imaginary(spectrum[1], leading)
         note("glu", lambda: torch.stack([real, imaginary], -1).transpose(1, 2))
         signal = self.parts.inverse.apply(real, imaginary, self.length, self.parts)
         note("idft", lambda: signal.transpose(1, 2))

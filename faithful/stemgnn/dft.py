@@ -3,10 +3,11 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from faithful.products import linear
 
@@ -29,10 +30,30 @@ def waves(length: int, weights: BinWeights | None, dtype: torch.dtype, device: t
     return (table if weights is None else table * weights(length)[:, None]).to(device, dtype)
 
 
-def forward_dft(signal: Tensor) -> tuple[Tensor, Tensor]:
-    """The real and the imaginary part of all T bins, along the last axis, with no factor."""
-    cosines, sines = waves(signal.shape[-1], None, signal.dtype, signal.device)
-    return linear(signal, cosines), linear(signal, sines)  # both tables are symmetric
+class Part(NamedTuple):
+    """What a gated layer reads. Half the DFT of a real signal repeats the other half, and is not stored."""
+
+    stored: Tensor  # [..., bins]
+    mirror: Tensor | None = None  # [stored bins, all bins]
+
+    def value(self) -> Tensor:
+        return self.stored if self.mirror is None else self.stored @ self.mirror
+
+
+@functools.lru_cache(maxsize=16)
+@torch.inference_mode(False)
+def _mirrors(length: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """[2, ⌊length/2⌋ + 1, length]: bin f is bin length − f, and in the imaginary part its negative."""
+    bins = torch.arange(length)
+    same = F.one_hot(torch.minimum(bins, length - bins)).T
+    return torch.stack([same, torch.where(2 * bins > length, -same, same)]).to(device, dtype)
+
+
+def forward_dft(signal: Tensor) -> list[Part]:
+    """The real and the imaginary part of the T bins, along the last axis, with no factor."""
+    length = signal.shape[-1]
+    tables, mirrors = waves(length, None, signal.dtype, signal.device), _mirrors(length, signal.dtype, signal.device)
+    return [Part(linear(signal, table[: len(mirror)]), mirror) for table, mirror in zip(tables, mirrors, strict=True)]
 
 
 def channel_length(sizes: Any) -> int:

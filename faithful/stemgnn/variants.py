@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from faithful.design import unchanged
 from faithful.stemgnn.cell import gated_layers
+from faithful.stemgnn.dft import Part
 from faithful.stemgnn.eigenbasis import Modes
 from faithful.stemgnn.graph import Graphs, zero_where_empty
 
@@ -44,7 +45,7 @@ class TimeDomainCell(nn.Module):
         self.real = gated_layers(sizes, parts)
 
     def forward(self, slots: Tensor) -> Tensor:
-        return self.real(slots)
+        return self.real(Part(slots))
 
 
 class NoCell(nn.Module):

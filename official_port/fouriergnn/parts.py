@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from faithful.fouriergnn.parts import INITIAL_DEVIATION
-from faithful.fouriergnn.spectrum import Spectrum, times
+from faithful.fouriergnn.spectrum import Spectrum
 
 
 class HalfSpectrum:
@@ -39,7 +39,7 @@ class DiagonalOperator(nn.Module):
         self.diagonal.data, self.off_diagonal = take_diagonal(whole)
 
     def forward(self, z: Spectrum) -> Spectrum:
-        return Spectrum(z.bins, times(z.features, self.diagonal))
+        return z.times(self.diagonal)
 
 
 def take_diagonal(whole: Tensor) -> tuple[Tensor, Tensor]:  # [2, d, d] -> [2, d], [2, d, d]
@@ -53,7 +53,7 @@ def put_diagonal(diagonal: Tensor, off_diagonal: Tensor) -> Tensor:
 
 def nested_activation(product: Spectrum, activated: Tensor) -> Spectrum:
     """[nested-activation] The next layer reads σ(Q_k + b_k), not the product Q_k."""
-    return Spectrum.of(activated)
+    return Spectrum(activated)
 
 
 def shrunk_term(activated: Tensor, sizes: Any) -> Tensor:

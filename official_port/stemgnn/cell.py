@@ -1,13 +1,13 @@
 """Where the released Spe-Seq cell departs from the paper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from faithful.products import linear
-from faithful.stemgnn.dft import all_bins, inverse_dft, waves
+from faithful.stemgnn.dft import Part, all_bins, inverse_dft, waves
 
 
 class DenseMap(nn.Linear):
@@ -17,12 +17,16 @@ class DenseMap(nn.Linear):
         self.slots = sizes.order + 1
         super().__init__(self.slots * channels_in * sizes.window, self.slots * sizes.channels * sizes.window)
 
-    def forward(self, input: Tensor, leading: int | None = None) -> Tensor:
-        """[B, M, K or 1, channels_in·T] -> [B, M, K, C], or the `leading` ones of C."""
-        weight, bias = (
-            each.unflatten(0, (self.slots, -1))[:, :leading].flatten(0, 1) for each in (self.weight, self.bias)
-        )
-        return linear(input.expand(-1, -1, self.slots, -1).flatten(2), weight, bias).unflatten(-1, (self.slots, -1))
+    def forward(self, part: Part, leading: int | None, beside: Sequence[DenseMap] = ()) -> Tensor:  # type: ignore[override]
+        """As `Convolution`, in one product. A part with one slot stands for K equal ones."""
+        maps = (self, *beside)
+        weight = torch.cat([each.weight.view(self.slots, -1, self.in_features)[:, :leading] for each in maps])
+        bias = torch.cat([each.bias.view(self.slots, -1)[:, :leading] for each in maps])
+        if part.mirror is not None:
+            weight = weight.view(-1, part.mirror.shape[1]) @ part.mirror.T
+        rows = part.stored.expand(-1, -1, self.slots, -1).flatten(2)
+        results = linear(rows, weight.view(bias.numel(), -1), bias.flatten())
+        return results.unflatten(-1, (len(maps), self.slots, -1)).movedim(2, 0)
 
 
 class UntiedGate(nn.Module):
@@ -32,27 +36,28 @@ class UntiedGate(nn.Module):
         super().__init__()
         self.value, self.gate = make_map(), make_map()
 
-    def forward(self, part: Tensor, leading: int | None = None) -> Tensor:
-        return _Gated.apply(self.value(part, leading), self.gate(part, leading))
+    def forward(self, part: Part, leading: int | None) -> Tensor:
+        return _Gated.apply(self.value(part, leading, beside=[self.gate]))
 
 
 class _Gated(torch.autograd.Function):
-    """value ⊙ σ(gate). The gradient reads the product, which the next layer keeps anyway, and not the value."""
+    """[value, gate] -> value ⊙ σ(gate). The gradient reads the product, which the next layer keeps anyway."""
 
     @staticmethod
-    def forward(ctx: Any, value: Tensor, gate: Tensor) -> Tensor:
-        # Nothing else reads the two maps' results, so their memory is reused.
-        share = gate.data.sigmoid_()
-        product = value.data.mul_(share)
+    def forward(ctx: Any, both: Tensor) -> Tensor:
+        share = both[1].sigmoid()
+        product = both[0] * share
+        ctx.layout = both.shape, both.stride()  # in which the map takes its gradient without a copy
         ctx.save_for_backward(share, product)
         return product
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
         share, product = ctx.saved_tensors
-        gate_grad = grad * product
-        return grad * share, gate_grad.addcmul_(gate_grad, share, value=-1)
+        both = grad.new_empty_strided(*ctx.layout)
+        torch.sub(grad, torch.mul(grad, share, out=both[0]), out=both[1]).mul_(product)
+        return both
 
 
 def all_channels_length(sizes: Any) -> int:
@@ -92,7 +97,8 @@ class _FullInverseBackward(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, real: Tensor, imaginary: Tensor, length: int) -> Tensor:
         ctx.length = length
-        return exact_gradient(real, imaginary, length)
+        bins = HalfInverse.bins_read(length) if real.shape[-1] == length else None
+        return exact_gradient(real[..., :bins], imaginary[..., :bins], length)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:

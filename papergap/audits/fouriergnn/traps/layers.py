@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from faithful.fouriergnn.parts import whole_term
-from faithful.fouriergnn.spectrum import Spectrum, times
+from faithful.fouriergnn.spectrum import Spectrum
 from official_port.fouriergnn.parts import DiagonalOperator, PlainResidual, put_diagonal, shrunk_term
 from papergap.gate.trap import Trap
 
@@ -17,7 +17,7 @@ Operator = Callable[[Spectrum], Spectrum]
 
 class RowSumOperator(DiagonalOperator):
     def forward(self, z: Spectrum) -> Spectrum:
-        return Spectrum(z.bins, times(z.features, put_diagonal(self.diagonal, self.off_diagonal).sum(-1)))
+        return z.times(put_diagonal(self.diagonal, self.off_diagonal).sum(-1))
 
 
 def wake_off_diagonals(model: Any) -> None:
@@ -27,7 +27,7 @@ def wake_off_diagonals(model: Any) -> None:
 
 
 def conjugate(z: Spectrum) -> Spectrum:
-    return Spectrum(*(planes * planes.new_tensor([[1], [-1]]) for planes in z))
+    return Spectrum(*(planes * planes.new_tensor([[1], [-1]]) for planes in z if planes is not None))
 
 
 def conjugated(operator: Operator, bias: Any, z: Spectrum) -> Spectrum:
@@ -38,7 +38,7 @@ def conjugated(operator: Operator, bias: Any, z: Spectrum) -> Spectrum:
 def overwriting(operator: Operator, bias: Any, z: Spectrum) -> Spectrum:
     real = operator(z).value()[:, :, 0]
     overwritten = torch.stack([(real + bias.weight[0]).relu(), z.value()[:, :, 1]], 2)
-    return Spectrum.of(torch.stack([real, operator(Spectrum.of(overwritten)).value()[:, :, 1]], 2))
+    return Spectrum(torch.stack([real, operator(Spectrum(overwritten)).value()[:, :, 1]], 2))
 
 
 def wrap_operators(wrapper: Callable[..., Spectrum], model: Any) -> None:
@@ -48,7 +48,7 @@ def wrap_operators(wrapper: Callable[..., Spectrum], model: Any) -> None:
 
 def pass_on_shrunk(model: Any) -> None:
     sizes = model.design.sizes
-    model.design = model.design.fill(passed_on=lambda _, activated: Spectrum.of(shrunk_term(activated, sizes)))
+    model.design = model.design.fill(passed_on=lambda _, activated: Spectrum(shrunk_term(activated, sizes)))
 
 
 def shrink_the_sum(model: Any) -> None:

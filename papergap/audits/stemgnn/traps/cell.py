@@ -8,7 +8,7 @@ from torch import Tensor
 
 from faithful.stages import note
 from faithful.stemgnn.cell import SpeSeqCell
-from faithful.stemgnn.dft import FullInverse, forward_dft
+from faithful.stemgnn.dft import FullInverse, Part, forward_dft
 from official_port.stemgnn.cell import UntiedGate
 from papergap.gate.trap import Trap
 
@@ -30,12 +30,13 @@ class _OpenCell(SpeSeqCell):
     def forward(self, slots: Tensor) -> Tensor:  # [B, M, K or 1, T] -> [B, M, K, C]
         note("gft", slots.transpose(1, 2))
         slots = slots.expand(-1, -1, self.slots, -1).transpose(self.axis, 3)
-        spectrum = [part.transpose(self.axis, 3) / slots.shape[3] ** self.scale_power for part in forward_dft(slots)]
+        divisor = slots.shape[3] ** self.scale_power
+        spectrum = [part.value().transpose(self.axis, 3) / divisor for part in forward_dft(slots)]
         note("dft", lambda: torch.stack(spectrum, -1).transpose(1, 2))
         if self.bin_major:
             spectrum = [part.mT.reshape(part.shape) for part in spectrum]
         layers = (self.imaginary, self.real) if self.crossed else (self.real, self.imaginary)
-        gated = [layer(part) for layer, part in zip(layers, spectrum, strict=True)]
+        gated = [layer(Part(part)) for layer, part in zip(layers, spectrum, strict=True)]
         note("glu", lambda: torch.stack(gated, -1).transpose(1, 2))
         length = self.length if self.axis == 3 else self.slots
         signal = self.parts.inverse.apply(*(part.transpose(self.axis, 3) for part in gated), length, self.parts)
@@ -49,8 +50,9 @@ def _cell_with(**choices: Any) -> Callable[[type], type]:
 
 
 class _ExchangedGate(UntiedGate):
-    def forward(self, part: Tensor, leading: int | None = None) -> Tensor:
-        return self.gate(part, leading) * self.value(part, leading).sigmoid()
+    def forward(self, part: Part, leading: int | None) -> Tensor:
+        value, gate = self.value(part, leading, beside=[self.gate])
+        return gate * value.sigmoid()
 
 
 TRAPS = [
