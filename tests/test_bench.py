@@ -8,7 +8,7 @@ import torch
 
 from papergap.report.speed_page import growth_table, save_speed
 from papergap.speed import growth
-from papergap.speed.limit import moved_bytes
+from papergap.speed import limit
 from tests.support import papergap_
 
 SMALL = ["--series", "3", "--width", "8", "--batch-size", "4", "--threads", "1", "--repeats", "2"]
@@ -61,7 +61,16 @@ def test_a_profile_accounts_for_the_work(tmp_path):
     products = run["operations"]["step"] / max(step["product_rate"], inference["product_rate"])
     passes = step["moved_bytes"] / max(step["pass_rate"], inference["pass_rate"])
     theirs = run["timings"][0]["theirs"]["value"]
-    assert row.endswith(f"| {theirs / products:.1f}× | {theirs / (products + passes):.1f}× |")
+    kernels = run["timings"][0]["ours"]["value"] * step["shares"]["products"]  # FourierGNN has no others
+    assert row.endswith(" ".join(f"| {theirs / each:.1f}×" for each in (products, products + passes, kernels)) + " |")
+
+
+def test_products_in_place_count_as_arithmetic(monkeypatch):
+    total, left, right = torch.ones(2, 5), torch.ones(2, 3), torch.ones(3, 5)
+    jobs = {"fresh": lambda: total.addmm(left, right), "in place": lambda: total.addmm_(left, right)}
+    monkeypatch.setattr(limit, "jobs_of", lambda *_: jobs)
+    counts = limit.arithmetic(None, None)
+    assert counts["in place"] == counts["fresh"] == 2 * 2 * 3 * 5
 
 
 @pytest.mark.parametrize(
@@ -75,7 +84,7 @@ def test_a_profile_accounts_for_the_work(tmp_path):
 )
 def test_bytes_are_counted_for_passes_and_not_for_products_or_views(job, values):
     x = torch.ones(8, 8)
-    assert moved_bytes(lambda: job(x)) == 4 * values
+    assert limit.moved_bytes(lambda: job(x)) == 4 * values
 
 
 @pytest.mark.parametrize("option", ["--compile", "--growth", "--device=cuda"])

@@ -13,6 +13,8 @@ from papergap.speed import growth
 
 FITTED = 3  # the largest sizes; below them the time is mostly fixed overhead
 NAMED_OPERATORS = 4
+# Operators that arithmetic bounds and memory does not, so that no fusing or reordering spares them.
+KERNELS = {"products", "sigmoid", "tanh", "gelu", "gelu_backward", "_softmax", "random"}
 
 
 def growth_table(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -46,6 +48,7 @@ def limits(run: dict[str, Any]) -> list[dict[str, Any]]:
         row
         | {
             "where": _where(row["profile"]["shares"]),
+            "kernels": row["ours"]["value"] * sum(row["profile"]["shares"].get(name, 0) for name in sorted(KERNELS)),
             "products": run["operations"][row["task"]] / best("product_rate", row["threads"]),
             "passes": row["profile"]["moved_bytes"] / best("pass_rate", row["threads"]),
         }

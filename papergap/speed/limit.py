@@ -65,11 +65,16 @@ def pass_rate() -> float:
     return float(3 * total.nbytes / interleaved({"add": add}, 200)["add"].min())
 
 
+def _in_place_product(total: torch.Size, left: torch.Size, right: torch.Size, **_: Any) -> int:
+    """torch's counter knows `addmm` and not `addmm_`."""
+    return 2 * left.numel() * right[1]
+
+
 def arithmetic(model: Model, batch: Batch) -> dict[str, float]:
     """Operations in the matrix products of each task, and how many one thread does a second at best."""
     counts: dict[str, float] = {}
     for task, job in jobs_of(model, batch).items():
-        with FlopCounterMode(display=False) as counter:
+        with FlopCounterMode(display=False, custom_mapping={torch.ops.aten.addmm_: _in_place_product}) as counter:
             job()
         counts[task] = counter.get_total_flops()
     with threads(1):
