@@ -61,15 +61,21 @@ class _ScaleAndShift(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, z: Tensor, factor: Tensor, shift: Tensor) -> Tensor:
         ctx.save_for_backward(z, factor)
+        ctx.is_bias = shift.ndim == 2
         return torch.addcmul(shift, z[:, :, :1], factor).addcmul_(z[:, :, 1:], times_i(factor))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         z, factor = ctx.saved_tensors
-        by_real, by_imaginary = ((grad * plane).sum((0, 1)) for plane in z.split(1, 2))
+        by_real, by_imaginary = (_total(grad * plane) for plane in z.split(1, 2))
         conjugate_times_i = factor.flip(0)
         z_grad = (grad[:, :, :1] * -times_i(conjugate_times_i)).addcmul_(grad[:, :, 1:], conjugate_times_i)
-        return z_grad, by_real - times_i(by_imaginary), grad
+        return z_grad, by_real - times_i(by_imaginary), _total(grad) if ctx.is_bias else grad
+
+
+def _total(planes: Tensor) -> Tensor:  # [B, m, 2, d] -> [2, d]
+    """Window by window, so that each thread reads what it wrote."""
+    return planes.sum(1).sum(0)
 
 
 class FullSpectrum:
