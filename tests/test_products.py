@@ -9,6 +9,7 @@ from torch.nn import functional as F
 import papergap
 from faithful import products
 from faithful.recipe.steps import Batch
+from faithful.stemgnn.dft import forward_dft
 from faithful.stemgnn.gru import Gru
 from faithful.streams import seed_dropout
 from papergap.measure.distance import gradient
@@ -55,6 +56,14 @@ def test_float32_in_pieces_equals_float64_in_one(model, sizes, side, avx512, mon
     assert max(gap(grad, grads[name], largest) for name, grad in gradient(fast, batch).items()) < 1e-4
 
 
+@pytest.mark.parametrize("length", range(1, 8))
+def test_the_stored_half_of_a_dft_gives_all_its_bins(length):
+    signal = noise(3, length)
+    real, imaginary = forward_dft(signal)
+    assert real.stored.shape == imaginary.stored.shape == (3, length // 2 + 1)
+    torch.testing.assert_close(torch.complex(real.value(), imaginary.value()), torch.fft.fft(signal))
+
+
 def test_the_gru_is_torchs():
     ours, theirs = enlarged(Gru(3, 5)), torch.nn.GRU(3, 5).double()
     theirs.load_state_dict(ours.state_dict())
@@ -67,7 +76,9 @@ def test_the_gru_is_torchs():
     assert max(gap(*pair) for pair in [results, *zip(*grads, strict=True)]) < 1e-13
 
 
-def test_the_gradient_under_attention_dropout_agrees_with_finite_differences():
+@pytest.mark.parametrize("piece_values", [1, 2**18])
+def test_the_gradient_under_attention_dropout_agrees_with_finite_differences(piece_values, monkeypatch):
+    monkeypatch.setattr(products, "PIECE_VALUES", piece_values)
     model = enlarged(papergap.build("msgnet", series=2, window=7, horizon=1, width=4, heads=2, dropout=0.4)).train()
 
     def forecast(x):

@@ -68,8 +68,8 @@ class _ScaleAndShift(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         z, factor = ctx.saved_tensors
         by_real, by_imaginary = (_total(grad * plane) for plane in z.split(1, 2))
-        conjugate_times_i = factor.flip(0)
-        z_grad = (grad[:, :, :1] * -times_i(conjugate_times_i)).addcmul_(grad[:, :, 1:], conjugate_times_i)
+        turned = factor.flip(0)  # i times the conjugate, by which the gradient is multiplied
+        z_grad = (grad[:, :, :1] * -times_i(turned)).addcmul_(grad[:, :, 1:], turned)
         return z_grad, by_real - times_i(by_imaginary), _total(grad) if ctx.is_bias else grad
 
 

@@ -41,7 +41,7 @@ class Part(NamedTuple):
 
 
 @functools.lru_cache(maxsize=16)
-@torch.inference_mode(False)
+@torch.inference_mode(False)  # as for `waves`
 def _mirrors(length: int, dtype: torch.dtype, device: torch.device) -> Tensor:
     """[2, ⌊length/2⌋ + 1, length]: bin f is bin length − f, and in the imaginary part its negative."""
     bins = torch.arange(length)
