@@ -7,8 +7,7 @@ import pytest
 import torch
 
 from papergap.report.speed_page import growth_table, save_speed
-from papergap.speed import growth
-from papergap.speed import limit
+from papergap.speed import growth, limit
 from tests.support import papergap_
 
 SMALL = ["--series", "3", "--width", "8", "--batch-size", "4", "--threads", "1", "--repeats", "2"]
