@@ -15,7 +15,7 @@ def attend(projected: Tensor, causal: bool, dropout: Dropout) -> Tensor:
 
     With the steps last, every operation has a long axis to run along.
     """
-    return _Attention.apply(projected, causal, dropout, projected.requires_grad and torch.is_grad_enabled())
+    return _Attention.apply(projected, causal, dropout)
 
 
 class _Attention(torch.autograd.Function):
@@ -25,7 +25,7 @@ class _Attention(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, projected: Tensor, causal: bool, dropout: Dropout, wants_gradient: bool) -> Tensor:
+    def forward(ctx: Any, projected: Tensor, causal: bool, dropout: Dropout) -> Tensor:
         count, size, steps = projected.shape[1:]
         hidden = projected.new_full((steps, steps), -torch.inf if causal else 0).tril(-1)
         result, squares = projected.new_empty(count, size, steps), []
@@ -34,14 +34,14 @@ class _Attention(torch.autograd.Function):
             weights = torch.softmax(scores, 1, out=scores)
             dropped = dropout(weights)
             torch.bmm(value, dropped, out=out)
-            if wants_gradient:
+            if ctx.needs_input_grad[0]:
                 squares += [weights, dropped]
         ctx.save_for_backward(projected, result, *squares)
         return result
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
         projected, result, *squares = ctx.saved_tensors
         grad, grads = grad.contiguous(), projected.new_empty(projected.shape)
         by_piece = _in_pieces(*projected, *grads, grad, (grad * result).sum(1, keepdim=True))
@@ -52,7 +52,7 @@ class _Attention(torch.autograd.Function):
             torch.bmm(key, scores_grad, out=query_grad)
             torch.bmm(query, scores_grad.mT, out=key_grad)
         grads[:2] *= projected.shape[2] ** -0.5
-        return grads, None, None, None
+        return grads, None, None
 
 
 def _in_pieces(*tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:  # each is [segments·heads, ·, steps]
