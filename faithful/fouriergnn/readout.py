@@ -37,23 +37,42 @@ def readout(transform: Any, series: int, window: int, reduction: Tensor | None, 
 
     steps = torch.eye(window).to(head) if reduction is None else reduction.T
     responses = transform.forward(F.pad(steps[:, None], (0, 0, 0, series - 1)))  # [l, m]
-    bins, weights = _aliases(responses.shape[1], series, window, head.dtype, head.device)
+    bins, places, weights = _aliases(responses.shape[1], series, window, head.dtype, head.device)
     maps = as_real_map(as_planes(responses.T))[:, bins].permute(
         1, 0, 4, 2, 3
     )  # transposed, so they multiply by the conjugate
     filters = (maps * weights[:, :, None, :, None]).flatten(3).flatten(1, 2)  # [R, 2·l, K·2]
 
     def folded(planes: Tensor) -> Tensor:
-        aliases = planes.index_select(1, bins.flatten()).view(len(planes), len(bins), -1, planes.shape[-1])
+        aliases = _Reordered.apply(planes, bins.flatten(), places).view(len(planes), len(bins), -1, planes.shape[-1])
         return linear((filters @ aliases).view(len(planes), len(bins), 2, -1), head)
 
     return Readout(folded, lambda planes: torch.fft.irfft(as_complex(planes), series, dim=1, norm="forward"))
 
 
+class _Reordered(torch.autograd.Function):
+    """The bins in another order. Places that no bin fills have no gradient, so the way back is a reordering too."""
+
+    @staticmethod
+    def forward(ctx: Any, planes: Tensor, bins: Tensor, places: Tensor) -> Tensor:
+        ctx.places = places
+        return _select_bins(planes, bins)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        return _select_bins(grad, ctx.places), None, None
+
+
+def _select_bins(planes: Tensor, bins: Tensor) -> Tensor:
+    """`planes[:, bins]`, taken as rows: along any later axis, torch selects on one thread."""
+    rows = torch.arange(len(planes), device=bins.device)[:, None] * planes.shape[1] + bins
+    return planes.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, rows.shape)
+
+
 @functools.lru_cache(maxsize=16)
 @torch.inference_mode(False)  # a cached tensor may later take part in a backward pass
-def _aliases(count: int, series: int, window: int, dtype: torch.dtype, device: torch.device) -> tuple[Tensor, Tensor]:
-    """For each r ≤ N/2, the bins [R, K] that equal ±r modulo N, and their weights [R, 2, K] in each plane.
+def _aliases(count: int, series: int, window: int, dtype: torch.dtype, device: torch.device) -> tuple[Tensor, ...]:
+    """For each r ≤ N/2, the bins [R, K] that equal ±r modulo N; each bin's place [m] there; the weights [R, 2, K].
 
     A bin that equals −r enters as its conjugate. Places that no bin fills have the weight 0.
     """
@@ -64,4 +83,5 @@ def _aliases(count: int, series: int, window: int, dtype: torch.dtype, device: t
     signed = torch.stack([weight, torch.where(index % series == residue, weight, -weight)], 1)
     groups = residue.argsort(stable=True).split(residue.bincount().tolist())
     bins = torch.nn.utils.rnn.pad_sequence(list(groups), batch_first=True, padding_value=-1)
-    return bins.clamp(min=0).to(device), (signed[bins] * (bins >= 0)[..., None]).mT.to(device, dtype)
+    places = bins.flatten().argsort()[-count:]
+    return bins.clamp(min=0).to(device), places.to(device), (signed[bins] * (bins >= 0)[..., None]).mT.to(device, dtype)

@@ -50,9 +50,9 @@ class Spectrum(NamedTuple):
             return self.bins + other
         if self.bins.shape[-1] > 1 or torch.compiler.is_compiling():  # the compiler cannot fuse a matrix product
             return _ScaleAndShift.apply(self.bins, self.features, other)
-        images = as_real_map(self.features).flatten(1)
-        product = torch.addmm(other.reshape(-1, images.shape[1]), self.bins.reshape(-1, 2), images)
-        return product.view(*self.bins.shape[:-1], -1)
+        # One product a window, as threads do not share the gradient of a single narrow one.
+        images = as_real_map(self.features).flatten(1).expand(len(self.bins), -1, -1)
+        return torch.baddbmm(other.flatten(-2), self.bins[..., 0], images).unflatten(-1, (2, -1))
 
 
 class _ScaleAndShift(torch.autograd.Function):
@@ -67,13 +67,17 @@ class _ScaleAndShift(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         z, factor = ctx.saved_tensors
-        by_real, by_imaginary = (_total(grad * plane) for plane in z.split(1, 2))
+        (grad_real, grad_imaginary), (real, imaginary) = grad.unbind(2), z.unbind(2)
+        by_conjugate = [  # the planes of grad · z̄
+            _total((grad_real * real).addcmul_(grad_imaginary, imaginary)),
+            _total((grad_imaginary * real).addcmul_(grad_real, imaginary, value=-1)),
+        ]
         turned = factor.flip(0)  # i times the conjugate, by which the gradient is multiplied
         z_grad = (grad[:, :, :1] * -times_i(turned)).addcmul_(grad[:, :, 1:], turned)
-        return z_grad, by_real - times_i(by_imaginary), _total(grad) if ctx.is_bias else grad
+        return z_grad, torch.stack(by_conjugate), _total(grad) if ctx.is_bias else grad
 
 
-def _total(planes: Tensor) -> Tensor:  # [B, m, 2, d] -> [2, d]
+def _total(planes: Tensor) -> Tensor:  # [B, m, ...] -> [...]
     """Window by window, so that each thread reads what it wrote."""
     return planes.sum(1).sum(0)
 
