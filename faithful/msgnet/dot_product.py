@@ -1,5 +1,6 @@
 """Scaled dot-product attention with dropout, for many small heads on short segments."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,8 @@ from torch import Tensor
 
 from faithful.products import pieces
 from faithful.streams import Dropout
+
+STRIPE_STEPS = 24  # the fewest queries that are worth a product of their own
 
 
 def attend(projected: Tensor, causal: bool, dropout: Dropout) -> Tensor:
@@ -26,16 +29,23 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, projected: Tensor, causal: bool, dropout: Dropout) -> Tensor:
-        count, size, steps = projected.shape[1:]
+        steps, needs_grad = projected.shape[-1], ctx.needs_input_grad[0]
         hidden = projected.new_full((steps, steps), -torch.inf if causal else 0).tril(-1)
-        result, squares = projected.new_empty(count, size, steps), []
-        for query, key, value, out in _in_pieces(*projected, result):
-            scores = torch.baddbmm(hidden, key.mT, query, alpha=size**-0.5)
-            weights = torch.softmax(scores, 1, out=scores)
-            dropped = dropout(weights)
-            torch.bmm(value, dropped, out=out)
-            if ctx.needs_input_grad[0]:
-                squares += [weights, dropped]
+        # Early queries cannot see late keys, so those are left out. Dropout and the gradient take whole squares.
+        is_striped = causal and projected.is_cpu and not (needs_grad or dropout.active)
+        stripes = max(1, steps // STRIPE_STEPS) if is_striped else 1
+        results, squares = [], []
+        for start, end in itertools.pairwise(steps * stripe // stripes for stripe in range(stripes + 1)):
+            queries, seen = projected[0, ..., start:end], projected[1:, ..., :end]
+            results.append(projected.new_empty(queries.shape))
+            for query, key, value, out in _in_pieces(queries, *seen, results[-1]):
+                scores = torch.baddbmm(hidden[:end, start:end], key.mT, query, alpha=key.shape[1] ** -0.5)
+                weights = torch.softmax(scores, 1, out=scores)
+                dropped = dropout(weights)
+                torch.bmm(value, dropped, out=out)
+                if needs_grad:
+                    squares += [weights, dropped]
+        result = results[0] if stripes == 1 else torch.cat(results, -1)
         ctx.save_for_backward(projected, result, *squares)
         return result
 
@@ -55,5 +65,5 @@ class _Attention(torch.autograd.Function):
         return grads, None, None
 
 
-def _in_pieces(*tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:  # each is [segments·heads, ·, steps]
-    return zip(*(pieces(each, each.shape[-1] ** 2) for each in tensors), strict=True)
+def _in_pieces(query: Tensor, key: Tensor, *others: Tensor) -> Iterator[tuple[Tensor, ...]]:  # [segments·heads, ·, ·]
+    return zip(*(pieces(each, query.shape[-1] * key.shape[-1]) for each in (query, key, *others)), strict=True)
