@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from faithful.products import linear
 from faithful.stemgnn.dft import Part, all_bins, inverse_dft, waves
@@ -37,7 +38,8 @@ class UntiedGate(nn.Module):
         self.value, self.gate = make_map(), make_map()
 
     def forward(self, part: Part, leading: int | None) -> Tensor:
-        return _Gated.apply(self.value(part, leading, beside=[self.gate]))
+        both = self.value(part, leading, beside=[self.gate])
+        return _Gated.apply(both) if both.requires_grad else F.glu(both, 0)[0]
 
 
 class _Gated(torch.autograd.Function):

@@ -14,7 +14,7 @@ from papergap.speed import growth
 FITTED = 3  # the largest sizes; below them the time is mostly fixed overhead
 NAMED_OPERATORS = 4
 # Operators that arithmetic bounds and memory does not, so that no fusing or reordering spares them.
-KERNELS = {"products", "sigmoid", "tanh", "gelu", "gelu_backward", "_softmax", "random"}
+KERNELS = {"products", "sigmoid", "glu", "tanh", "gelu", "gelu_backward", "_softmax", "random"}
 
 
 def growth_table(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
