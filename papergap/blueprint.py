@@ -21,9 +21,9 @@ class Blueprint:
     side: str
     preset: str | None = None  # a data set of the paper, whose settings both sides take
     swapped: tuple[str, ...] = ()  # in catalogue order
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
     # Settings of slots that a swap has since filled. They return when it is undone.
-    shelved: Mapping[str, Any] = field(default_factory=dict)
+    shelved: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def audit(self) -> Audit:

@@ -1,5 +1,6 @@
 """From a blueprint to a torch module."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
@@ -73,6 +74,7 @@ def assemble(blueprint: Blueprint, seed: int | None) -> Model:
     return model
 
 
+@functools.lru_cache(maxsize=256)  # an audit or a gate builds each swap several times
 def parameters_of(blueprint: Blueprint) -> int:
     """Counted without allocating them. Sizes that the model cannot take raise `InputError`."""
     design = blueprint.design()

@@ -58,15 +58,17 @@ def jobs_of(model: Model, batch: Batch) -> dict[str, Job]:
 def costs(
     candidates: Mapping[str, tuple[Model, Batch]], repeats: int, after_round: Callable[[], object]
 ) -> dict[str, Cost]:
-    """On one thread. A model whose loss is not finite has no training step, and is left out."""
+    """On one thread. A model whose loss or gradient is not finite has no training step, and is left out."""
     jobs: dict[tuple[str, str], Job] = {}
     peaks = {}
     with threads(1):
         for name, (model, batch) in candidates.items():
             with contextlib.suppress(FloatingPointError):
                 own = jobs_of(model, batch)
-                for job in [*own.values(), own["step"]]:  # a NaN gradient shows in the second step
+                for job in own.values():
                     job()
+                if not all(weight.isfinite().all() for weight in model.parameters()):
+                    continue  # a NaN gradient spoils the weights even at the rate 0
                 peaks[name] = peak_bytes(lambda: gradient(model, batch))  # noqa: B023 (called at once)
                 jobs |= {(name, task): job for task, job in own.items()}
         seconds = interleaved(jobs, repeats, after_round)

@@ -25,7 +25,11 @@ class Stepper:
 
     def __init__(self, model: Model) -> None:
         self.model, self.recipe = model, model.design.recipe
-        self.optimiser = self.recipe.optimiser(model.parameters(), lr=self.recipe.learning_rate)
+        weights = list(model.parameters())
+        # torch's fused Adam makes the same update in one call. It takes real weights that lie in one block each.
+        is_plain = all(weight.is_floating_point() and weight.is_contiguous() for weight in weights)
+        kernel = {"fused": True} if self.recipe.optimiser is torch.optim.Adam and is_plain else {}
+        self.optimiser = self.recipe.optimiser(weights, lr=self.recipe.learning_rate, **kernel)
 
     def set_rate(self, rate: float) -> None:
         for group in self.optimiser.param_groups:

@@ -6,6 +6,7 @@ import torch
 from papergap import InputError, load
 from papergap.data.generated import generated_table
 from papergap.foreign.memory import peak_bytes
+from papergap.measure.cost import costs
 from papergap.measure.distance import gradient
 from papergap.training import loop
 from papergap.training.job import prepare, train_into
@@ -91,3 +92,26 @@ def test_the_memory_estimate_is_near_the_measured_peak(model, side):
     peaks = [peak_bytes(lambda n=n: gradient(built, split(built, table).training[:n].batch())) for n in (8, 24)]
     estimate = 4 * built.blueprint.audit.binding.activations(built.design)
     assert 1 / 2 < estimate / ((peaks[1] - peaks[0]) / 16) < 4
+
+
+@pytest.mark.parametrize(
+    "start",
+    [torch.ones(2, 3), torch.ones(3, 2).T, torch.ones(2, 3, dtype=torch.complex64)],
+    ids=["plain", "transposed", "complex"],
+)
+def test_adam_moves_any_weight_as_torchs_default_does(start):
+    model = small("msgnet")
+    model.extra, twin = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    optimisers = loop.Stepper(model).optimiser, torch.optim.Adam([twin], lr=model.design.recipe.learning_rate)
+    for weight, optimiser in zip((model.extra, twin), optimisers, strict=True):
+        weight.grad = torch.arange(-2, 4).view(2, 3).to(start.dtype)
+        optimiser.step()
+    assert not torch.equal(twin, start)
+    torch.testing.assert_close(model.extra, twin, rtol=0, atol=2e-7)
+
+
+def test_a_model_whose_gradient_is_not_finite_is_not_timed():
+    sound, spoilt = small("fouriergnn"), small("fouriergnn")
+    spoilt.output.bias.register_hook(lambda grad: grad * math.nan)
+    batch = split(sound, TABLE).training[:2].batch()
+    assert list(costs({"sound": (sound, batch), "spoilt": (spoilt, batch)}, 2, lambda: None)) == ["sound"]
