@@ -1,4 +1,4 @@
-"""torch's GRU, with a cheaper gradient."""
+"""torch's GRU, with a cheaper gradient on a CPU."""
 
 from typing import Any
 
@@ -26,7 +26,29 @@ class Gru(nn.Module):
             nn.init.uniform_(weight, -bound, bound)
 
     def forward(self, steps: Tensor) -> Tensor:
+        if steps.is_cuda:
+            return _in_one_call(steps, [self.weight_ih_l0, self.weight_hh_l0, self.bias_ih_l0, self.bias_hh_l0])
         return _Recurrence.apply(linear(steps, self.weight_ih_l0, self.bias_ih_l0), self.weight_hh_l0, self.bias_hh_l0)
+
+
+def _in_one_call(steps: Tensor, weights: list[Tensor]) -> Tensor:
+    """torch's own kernel, as a GPU pays for each call. In float32, cuDNN would round to TF32."""
+    block = torch.cat([each.flatten() for each in weights]).double()  # cuDNN wants the weights side by side
+    flat = block.split([each.numel() for each in weights])
+    views = [values.view_as(each) for values, each in zip(flat, weights, strict=True)]
+    start = block.new_zeros(1, steps.shape[1], weights[1].shape[1])
+    states, _ = torch.gru(
+        steps.double(),
+        start,
+        views,
+        has_biases=True,
+        num_layers=1,
+        dropout=0.0,
+        train=torch.is_grad_enabled(),  # or cuDNN keeps nothing for the gradient
+        bidirectional=False,
+        batch_first=False,
+    )
+    return states.to(steps.dtype)
 
 
 class _Recurrence(torch.autograd.Function):
