@@ -39,6 +39,7 @@ def test_the_readme_has_the_answers_of_the_study(request):
 def test_the_readme_has_the_measured_speed_ups(task, compiled):
     runs = SPEED.read(ROOT / "reports")["benchmarks"]
     released = [run for label, run in runs.items() if "the authors' code" in label and "today's torch" not in label]
-    rows = [row for run in released if ("compile_seconds" in run) == compiled for row in run["timings"]]
+    on_cpus = [run for run in released if "gpu" not in run]
+    rows = [row for run in on_cpus if ("compile_seconds" in run) == compiled for row in run["timings"]]
     ratios = [row["speed_up"]["value"] for row in rows if row["task"] == task]
     assert f"{min(ratios):.1f} to {max(ratios):.1f} times" in (ROOT / "README.md").read_text("utf-8")
