@@ -38,6 +38,7 @@ def wait_for(condition):
 
 
 def test_a_worker_killed_in_the_middle_of_a_run_leaves_the_table_of_a_serial_study(fresh, serial, table_in, tmp_path):
+    from dask import annotate
     from distributed import get_client
 
     study, found = Study(fresh), tmp_path / "scheduler.json"
@@ -54,15 +55,18 @@ def test_a_worker_killed_in_the_middle_of_a_run_leaves_the_table_of_a_serial_stu
         client, lost = get_client(), []
         address = next(at for at, each in client.scheduler_info()["workers"].items() if each["name"] == "victim")
 
-        def size():
-            if len(study.store.rows) >= 12 and not lost:
-                victim.send_signal(signal.SIGSTOP)  # whatever it is given now, it cannot finish
-                lost.extend(client.processing()[address])
-                if lost:
-                    victim.kill()
-            return workers.size()
+        def submit(*arguments):
+            if len(study.store.rows) < 12 or lost:
+                return workers.submit(*arguments)
+            victim.send_signal(signal.SIGSTOP)  # whatever it is given now, it cannot finish
+            with annotate(workers=[address], allow_other_workers=True):
+                future = workers.submit(*arguments)
+            wait_for(lambda: future.key in client.processing()[address])
+            lost.append(future.key)
+            victim.kill()
+            return future
 
-        study.run(workers._replace(size=size), PATIENCE)
+        study.run(workers._replace(submit=submit), PATIENCE)
     assert lost and study.failures == []
     assert table_in(fresh) == table_in(serial)
 
