@@ -18,6 +18,8 @@ from faithful.fouriergnn.spectrum import FullSpectrum, Spectrum, as_complex, as_
 from faithful.products import Linear, pieces
 from faithful.stages import is_recording, note
 
+MOST_PADDING = 0.05  # beyond this, empty places cost the layers more than arranging their result does
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -34,11 +36,17 @@ class Sizes:
 
 @dataclass(frozen=True)
 class Parts:
+    """Every part but `operator` treats all bins alike. An operator that does too says so by `shared_by_all_bins`."""
+
     transform: Any = FullSpectrum
     operator: Callable[[Any], nn.Module] = parts.FullOperator
     passed_on: Callable[[Spectrum, Tensor], Spectrum] = parts.running_product
     term: Callable[[Tensor, Any], Tensor] = parts.whole_term
     order_zero: Callable[[Any], nn.Module] = parts.ActivatedOrderZero
+
+
+def _unrecorded(name: str, planes: Tensor) -> None:
+    pass
 
 
 class FourierGNN(Forecaster):
@@ -71,33 +79,43 @@ class FourierGNN(Forecaster):
         reduction = None if self.reduction is None else self.reduction.weight  # §4.3, app. F.4
         read = readout(transform, series, window, reduction, self.head_matrix())
 
-        layers = _compiled_layers() if self.compiled and not is_recording() else FourierGNN.sum_over_orders
-        rows = []
-        for piece in pieces(bins, bins.shape[1] * row.shape[1]):
-            mixed = layers(self, Spectrum(piece, row))
-            self.note_nodes(mixed, series)
-            rows.append(read.piece(mixed))
+        any_order = all(getattr(operator, "shared_by_all_bins", False) for operator in self.operators)
+        is_early = any_order and read.padding <= MOST_PADDING  # arrange the bins while each is still one number
+        bins, restore = (read.arrange(bins), read.restore) if is_early else (bins, unchanged)
+        arrange = unchanged if is_early else read.arrange
+        rows = [
+            read.piece(arrange(self.layers(Spectrum(piece, row), restore, series)))
+            for piece in pieces(bins, bins.shape[1] * row.shape[1])
+        ]
         hidden1 = F.leaky_relu_(read.finish(torch.cat(rows)) + self.hidden1.bias)
         note("hidden1", hidden1)
-        hidden2 = F.leaky_relu(self.hidden2(hidden1))
+        hidden2 = F.leaky_relu(self.hidden2(hidden1), inplace=not torch.is_grad_enabled())
         note("hidden2", hidden2)
         return self.output(hidden2).mT
 
-    def sum_over_orders(self, z: Spectrum, note: Callable[..., object] = note) -> Tensor:
+    def layers(self, z: Spectrum, restore: Callable[[Tensor], Tensor], series: int) -> Tensor:
+        """`sum_over_orders`, with its stages. `restore` puts the bins of z back in the order of their frequencies."""
+        if not is_recording():
+            return _compiled_layers()(self, z) if self.compiled else self.sum_over_orders(z)
+        note("spectrum", lambda: restore(z.value()).mT)
+        mixed = self.sum_over_orders(z, lambda name, planes: note(name, lambda: restore(planes).mT))
+        self.note_nodes(restore(mixed), series)
+        return mixed
+
+    def sum_over_orders(self, z: Spectrum, note: Callable[[str, Tensor], object] = _unrecorded) -> Tensor:
         """Eq. 6, 8: Y = Σ_k σ(Z·S_0⋯S_k + b_k), as planes [B, m, 2, d]."""
         slots, sizes = self.design.parts, self.design.sizes
-        note("spectrum", lambda: z.value().mT)
         carried, total = z, None
         for k, (operator, bias) in enumerate(zip(self.operators, self.biases, strict=True), start=1):
             product = operator(carried)
             activated = split_relu(product.plus(bias.weight))
-            note(f"layer{k}", activated.mT)
+            note(f"layer{k}", activated)
             term = slots.term(activated, sizes)
             is_kept = k == 2 and torch.is_grad_enabled()  # the gradient may read the first term, but no later sum
             total = term if total is None else total + term if is_kept else total.add_(term)
             carried = slots.passed_on(product, activated)
         mixed = self.order_zero(z, total)
-        note("mixed", mixed.mT)
+        note("mixed", mixed)
         return mixed
 
     def flattened(self, steps: Tensor) -> Tensor:
@@ -120,4 +138,4 @@ class FourierGNN(Forecaster):
 @functools.cache
 def _compiled_layers() -> Callable[[FourierGNN, Spectrum], Tensor]:
     """Once they are fused, computing the layers again for the gradient costs less than keeping their results."""
-    return torch.compile(lambda model, z: checkpoint(model.sum_over_orders, z, unchanged, use_reentrant=False))
+    return torch.compile(lambda model, z: checkpoint(model.sum_over_orders, z, use_reentrant=False))

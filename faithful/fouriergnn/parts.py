@@ -31,6 +31,8 @@ def split_relu(z: Tensor) -> Tensor:
 class FullOperator(Normal):
     """Eq. 4, 5: S_k is a full complex d × d matrix, shared by all frequencies."""
 
+    shared_by_all_bins = True
+
     def __init__(self, sizes: Any) -> None:
         super().__init__(2, sizes.width, sizes.width, deviation=INITIAL_DEVIATION)
 

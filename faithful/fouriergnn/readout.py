@@ -21,8 +21,11 @@ MOST_FILTERS = 32  # beyond this many steps, filtering for each costs more than 
 
 
 class Readout(NamedTuple):
-    piece: Callable[[Tensor], Tensor]  # planes [B, m, 2, d] of some windows -> their rows
-    finish: Callable[[Tensor], Tensor]  # the rows of all windows -> [B, N, head width]
+    piece: Callable[[Tensor], Tensor]  # arranged planes of some windows -> their rows
+    finish: Callable[[Tensor], Tensor] = unchanged  # the rows of all windows -> [B, N, head width]
+    arrange: Callable[[Tensor], Tensor] = unchanged  # planes [B, m, 2, ·] -> their bins in the order that `piece` reads
+    restore: Callable[[Tensor], Tensor] = unchanged  # the way back
+    padding: float = 0.0  # the places that no bin fills, over the bins
 
 
 def readout(transform: Any, series: int, window: int, reduction: Tensor | None, head: Tensor) -> Readout:
@@ -33,7 +36,7 @@ def readout(transform: Any, series: int, window: int, reduction: Tensor | None, 
             nodes = transform.inverse(as_complex(planes), series, window)
             return linear((nodes if reduction is None else reduction.T @ nodes).flatten(2), head)
 
-        return Readout(through_nodes, unchanged)
+        return Readout(through_nodes)
 
     steps = torch.eye(window).to(head) if reduction is None else reduction.T
     responses = transform.forward(F.pad(steps[:, None], (0, 0, 0, series - 1)))  # [l, m]
@@ -44,10 +47,16 @@ def readout(transform: Any, series: int, window: int, reduction: Tensor | None, 
     filters = (maps * weights[:, :, None, :, None]).flatten(3).flatten(1, 2)  # [R, 2·l, K·2]
 
     def folded(planes: Tensor) -> Tensor:
-        aliases = _Reordered.apply(planes, bins.flatten(), places).view(len(planes), len(bins), -1, planes.shape[-1])
+        aliases = planes.reshape(len(planes), len(bins), -1, planes.shape[-1])
         return linear((filters @ aliases).view(len(planes), len(bins), 2, -1), head)
 
-    return Readout(folded, lambda planes: torch.fft.irfft(as_complex(planes), series, dim=1, norm="forward"))
+    return Readout(
+        folded,
+        finish=lambda planes: torch.fft.irfft(as_complex(planes), series, dim=1, norm="forward"),
+        arrange=lambda planes: _Reordered.apply(planes, bins.flatten(), places),
+        restore=lambda planes: _select_bins(planes, places),
+        padding=bins.numel() / len(places) - 1,
+    )
 
 
 class _Reordered(torch.autograd.Function):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 
 def as_planes(z: Tensor) -> Tensor:  # complex [..., d] -> [..., 2, d]
@@ -45,14 +46,21 @@ class Spectrum(NamedTuple):
     def value(self) -> Tensor:
         return self.bins if self.features is None else self.plus(torch.zeros_like(self.features))
 
-    def plus(self, other: Tensor) -> Tensor:  # planes [2, d] or [B, m, 2, d] -> new planes [B, m, 2, d]
+    def plus(self, other: Tensor) -> Tensor:
+        """Planes [B, m, 2, d]. `other` is a bias [2, d], or such planes that nothing else reads."""
         if self.features is None:
             return self.bins + other
         if self.bins.shape[-1] > 1 or torch.compiler.is_compiling():  # the compiler cannot fuse a matrix product
             return _ScaleAndShift.apply(self.bins, self.features, other)
         # One product a window, as threads do not share the gradient of a single narrow one.
-        images = as_real_map(self.features).flatten(1).expand(len(self.bins), -1, -1)
-        return torch.baddbmm(other.flatten(-2), self.bins[..., 0], images).unflatten(-1, (2, -1))
+        scalars, images = self.bins[..., 0], as_real_map(self.features).flatten(1)
+        if other.ndim == 2:  # as a third image, the bias takes no pass of its own
+            scalars, images = F.pad(scalars, (0, 1), value=1.0), torch.cat([images, other.view(1, -1)])
+            total = torch.bmm(scalars, images.expand(len(scalars), -1, -1))
+        else:
+            add = Tensor.baddbmm if torch.is_grad_enabled() else Tensor.baddbmm_
+            total = add(other.flatten(-2), scalars, images.expand(len(scalars), -1, -1))
+        return total.unflatten(-1, (2, -1))
 
 
 class _ScaleAndShift(torch.autograd.Function):

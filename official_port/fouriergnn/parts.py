@@ -27,6 +27,7 @@ class HalfSpectrum:
 class DiagonalOperator(nn.Module):
     """[diagonal-weights] A d × d matrix is stored, and its diagonal alone is read."""
 
+    shared_by_all_bins = True
     off_diagonal: Tensor  # [dead-parameters] kept for checkpoints, and for the swap that wakes it
 
     def __init__(self, sizes: Any) -> None:

@@ -1,5 +1,6 @@
 """The folded readout and the compiled layers give the numbers of the plain ones."""
 
+import math
 import os
 import shutil
 import subprocess
@@ -29,17 +30,35 @@ def test_the_readout_is_the_inverse_then_the_reduction_then_the_head(transform, 
     nodes = transform.inverse(as_complex(planes), series, window)
     plain = (nodes if reduction is None else reduction.T @ nodes).flatten(2) @ head.T
     read = readout(transform, series, window, reduction, head)
-    results = read.finish(read.piece(planes)), plain
+    results = read.finish(read.piece(read.arrange(planes))), plain
     grads = (torch.autograd.grad(each.square().sum(), planes)[0] for each in results)
     assert max(gap(*results), gap(*grads)) < 1e-12
+    assert torch.equal(read.restore(read.arrange(planes)), planes)
+
+
+@pytest.mark.parametrize("series", [4, 45])
+@pytest.mark.parametrize("swaps", [[], ["per-frequency-operator"]])
+@pytest.mark.parametrize("side", ["official", "paper"])
+def test_arranging_the_bins_before_the_layers_changes_no_stage_or_gradient(side, swaps, series, monkeypatch):
+    model = enlarged(papergap.build("fouriergnn", side, swaps=swaps, series=series, horizon=2, width=4))
+    batch = Batch(noise(3, 12, series), noise(3, 2, series, seed=1))
+
+    def measured(most_padding):
+        monkeypatch.setattr("faithful.fouriergnn.model.MOST_PADDING", most_padding)
+        with recording() as stages, torch.no_grad():
+            forecast = model(batch.x)
+        return stages | gradient(model, batch) | {"forecast": forecast}
+
+    before, after = measured(math.inf), measured(-math.inf)
+    assert max(gap(before[name], value) for name, value in after.items()) < 1e-12
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:torch", "ignore:The .grad attribute")  # inside dynamo
 @pytest.mark.parametrize("side", ["official", "paper"])
 def test_a_compiled_model_has_the_same_forecast_gradient_and_stages(side):
-    model = enlarged(papergap.build("fouriergnn", side, series=5, horizon=2, width=16)).float()
-    batch = Batch(noise(3, 12, 5).float(), noise(3, 2, 5, seed=1).float())
+    model = enlarged(papergap.build("fouriergnn", side, series=45, horizon=2, width=16)).float()
+    batch = Batch(noise(3, 12, 45).float(), noise(3, 2, 45, seed=1).float())
 
     def measured():
         with recording() as stages:
