@@ -30,4 +30,5 @@ class Linear(nn.Linear):
 
 def pieces(x: Tensor, values_each: int, axis: int = 0) -> tuple[Tensor, ...]:
     """x split along an axis, each of whose entries grows to `values_each` in the work that follows."""
-    return x.split(max(1, PIECE_VALUES // values_each), axis) if x.is_cpu else (x,)
+    size = max(1, PIECE_VALUES // values_each)
+    return x.split(size, axis) if x.is_cpu and x.shape[axis] > size else (x,)

@@ -1,5 +1,6 @@
 """Eq. 4, 8: fold a window into segments of one period, and attend within each."""
 
+from collections import Counter
 from typing import Any
 
 import torch
@@ -47,12 +48,14 @@ class SegmentAttention(nn.Module):
         weight, bias = torch.cat([each.weight for each in layers]), torch.cat([each.bias for each in layers])
         projected, padding = linear(steps, weight, bias), F.linear(padding, weight, bias)
 
-        distinct, counts = (values.tolist() for values in periods.unique(return_counts=True))
-        order = periods.argsort(stable=True)
-        groups = [projected] if len(distinct) == 1 else projected[order].split(counts)
-        results = [
-            attend_in_segments(group, padding, period, self.heads, self.causal, self.weight_dropout)
-            for group, period in zip(groups, distinct, strict=True)
-        ]
-        attended = results[0] if len(distinct) == 1 else torch.cat(results)[order.argsort()]
+        def within(windows: Tensor, period: int) -> Tensor:
+            return attend_in_segments(windows, padding, period, self.heads, self.causal, self.weight_dropout)
+
+        distinct, counts = zip(*sorted(Counter(periods.tolist()).items()), strict=True)
+        if len(distinct) == 1:
+            attended = within(projected, distinct[0])
+        else:
+            order = periods.argsort(stable=True)
+            groups = projected[order].split(counts)
+            attended = torch.cat([*map(within, groups, distinct, strict=True)])[order.argsort()]
         return self.close(self.dropout(self.out(attended)), steps)

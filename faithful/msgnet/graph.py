@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from faithful.products import Linear, linear
+from faithful.products import Linear, linear, pieces
 from faithful.stages import note
 
 
@@ -41,7 +41,17 @@ class Nodes(NamedTuple):
 
 def to_nodes(steps: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """An affine map [N, C, D] of steps [B, T, D] -> [N, B, T, C]."""
-    return linear(steps, weight.flatten(0, 1), bias).unflatten(-1, weight.shape[:2]).permute(2, 0, 1, 3).contiguous()
+    (series, channels, _), matrix = weight.shape, weight.flatten(0, 1)
+
+    def mapped(windows: Tensor) -> Tensor:
+        return linear(windows, matrix, bias).unflatten(-1, (series, channels)).permute(2, 0, 1, 3)
+
+    if torch.is_grad_enabled():  # the gradient of a write into a slice would copy the whole
+        return mapped(steps).contiguous()
+    nodes, size = steps.new_empty(series, *steps.shape[:2], channels), steps.shape[1] * len(matrix)
+    for windows, target in zip(pieces(steps, size), pieces(nodes, size, 1), strict=True):
+        target.copy_(mapped(windows))
+    return nodes
 
 
 class FullProjection(nn.Module):
@@ -59,6 +69,11 @@ class FullProjection(nn.Module):
         return to_nodes(steps, self.full.transpose(0, 1))
 
 
+def gelu(values: Tensor) -> Tensor:
+    """Of values that nothing else reads, so that without a gradient they can be overwritten."""
+    return F.gelu(values) if values.requires_grad else torch.ops.aten.gelu_(values)
+
+
 def plain_hop(propagated: Tensor, start: Tensor, sizes: Any) -> Tensor:
     """Eq. 7: hop j is Aʲ·H."""
     return propagated
@@ -66,7 +81,7 @@ def plain_hop(propagated: Tensor, start: Tensor, sizes: Any) -> Tensor:
 
 def activated_hops(hops: Nodes) -> Nodes:
     """Eq. 7: σ acts on the concatenated hops. Reading: GELU."""
-    return Nodes(F.gelu(hops.expanded()))
+    return Nodes(gelu(hops.expanded()))
 
 
 def row_softmax(scores: Tensor) -> Tensor:
@@ -133,7 +148,7 @@ class GraphBlock(nn.Module):
     def forward(self, steps: Tensor) -> Tensor:  # [B, T, D] -> [B, T, D]
         nodes = Nodes.of(self.projection, steps, self.sizes).through(self.node_bias)
         note("nodes", lambda: nodes.expanded().permute(1, 3, 0, 2))
-        mixed = F.gelu(self.parts.on_hops(nodes.through(self.hops)).through(self.mixer).expanded())
+        mixed = gelu(self.parts.on_hops(nodes.through(self.hops)).through(self.mixer).expanded())
         note("mixed", lambda: mixed.permute(1, 3, 0, 2))
         readout = self.readout(mixed)
         note("readout", readout)

@@ -73,6 +73,8 @@ SCALE_TRAPS = [
     ),
 ]
 
+_GELUS = (F.gelu, torch.ops.aten.gelu_)
+
 TRAPS = [
     Trap(
         id="batch-mean-scale-weights",
@@ -110,6 +112,6 @@ TRAPS = [
         correct="All are the exact form, with the error function.",
         code_where=["models/MSGNet.py:32", "layers/MSGBlock.py:53", "layers/MSGBlock.py:137"],
         stage="mixed",
-        alter=lambda model: intercept(model, {F.gelu: partial(F.gelu, approximate="tanh")}),
+        alter=lambda model: intercept(model, {gelu: partial(gelu, approximate="tanh") for gelu in _GELUS}),
     ),
 ]
