@@ -10,6 +10,8 @@ from torch.nn import functional as F
 from faithful.products import Linear, linear, pieces
 from faithful.stages import note
 
+WIDEST_ROW = 256  # wider rows make pieces no shorter, as each piece reads the whole matrix again
+
 
 class Nodes(NamedTuple):
     """Node values [N, B, T, ·] that may still be an affine function of the block's input.
@@ -48,7 +50,8 @@ def to_nodes(steps: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tenso
 
     if torch.is_grad_enabled():  # the gradient of a write into a slice would copy the whole
         return mapped(steps).contiguous()
-    nodes, size = steps.new_empty(series, *steps.shape[:2], channels), steps.shape[1] * len(matrix)
+    nodes = steps.new_empty(series, *steps.shape[:2], channels)
+    size = steps.shape[1] * min(len(matrix), WIDEST_ROW)
     for windows, target in zip(pieces(steps, size), pieces(nodes, size, 1), strict=True):
         target.copy_(mapped(windows))
     return nodes
