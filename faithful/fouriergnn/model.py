@@ -45,10 +45,6 @@ class Parts:
     order_zero: Callable[[Any], nn.Module] = parts.ActivatedOrderZero
 
 
-def _unrecorded(name: str, planes: Tensor) -> None:
-    pass
-
-
 class FourierGNN(Forecaster):
     compiled = False
 
@@ -102,7 +98,7 @@ class FourierGNN(Forecaster):
         self.note_nodes(restore(mixed), series)
         return mixed
 
-    def sum_over_orders(self, z: Spectrum, note: Callable[[str, Tensor], object] = _unrecorded) -> Tensor:
+    def sum_over_orders(self, z: Spectrum, note: Callable[[str, Tensor], object] = unchanged) -> Tensor:
         """Eq. 6, 8: Y = Σ_k σ(Z·S_0⋯S_k + b_k), as planes [B, m, 2, d]."""
         slots, sizes = self.design.parts, self.design.sizes
         carried, total = z, None

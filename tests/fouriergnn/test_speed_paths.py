@@ -56,9 +56,10 @@ def test_arranging_the_bins_before_the_layers_changes_no_stage_or_gradient(side,
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:torch", "ignore:The .grad attribute")  # inside dynamo
 @pytest.mark.parametrize("side", ["official", "paper"])
-def test_a_compiled_model_has_the_same_forecast_gradient_and_stages(side):
-    model = enlarged(papergap.build("fouriergnn", side, series=45, horizon=2, width=16)).float()
-    batch = Batch(noise(3, 12, 45).float(), noise(3, 2, 45, seed=1).float())
+@pytest.mark.parametrize("series", [5, 45])  # the bins are arranged after the layers, and before them
+def test_a_compiled_model_has_the_same_forecast_gradient_and_stages(side, series):
+    model = enlarged(papergap.build("fouriergnn", side, series=series, horizon=2, width=16)).float()
+    batch = Batch(noise(3, 12, series).float(), noise(3, 2, series, seed=1).float())
 
     def measured():
         with recording() as stages:
